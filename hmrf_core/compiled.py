@@ -1,0 +1,56 @@
+"""Compiled kernels, and the threads that run them."""
+
+import os
+import threading
+from collections.abc import Callable, Iterable
+from concurrent.futures import ThreadPoolExecutor
+from functools import cache, partial
+from typing import Any, TypeVar, cast
+
+import numba
+
+Function = TypeVar("Function", bound=Callable[..., Any])
+Item = TypeVar("Item")
+Result = TypeVar("Result")
+
+_THREAD_NAME = "hmrf-kernel"
+
+
+def kernel_with(**options: Any) -> Callable[[Function], Function]:
+    """Compile with extra numba options, such as `inline="always"`.
+
+    A kernel calls only kernels of its own file, because numba's cache does not notice changes
+    in other files. Kernels release the GIL and run on `in_threads`: numba's own `parallel=True`
+    aborts the process when two threads, such as two reruns of the app, enter it at once.
+    """
+    compiler = partial(numba.njit, cache=True, nogil=True, error_model="numpy", **options)
+    return lambda function: cast(Function, compiler()(function))
+
+
+def kernel(function: Function) -> Function:
+    """Compile a function on first use and cache it on disk. See `kernel_with`."""
+    return kernel_with()(function)
+
+
+def thread_count() -> int:
+    """How many threads kernels use: `HMRF_THREADS`, or else one per core."""
+    return int(os.environ.get("HMRF_THREADS", 0)) or os.cpu_count() or 1
+
+
+@cache
+def _pool(threads: int, process: int) -> ThreadPoolExecutor:
+    """One pool per process: a forked child inherits its parent's pool but not its threads."""
+    return ThreadPoolExecutor(threads, thread_name_prefix=_THREAD_NAME)
+
+
+def in_threads(function: Callable[[Item], Result], items: Iterable[Item]) -> list[Result]:
+    """Map over all cores, keeping order.
+
+    Callers split work by the size of the problem, never by the number of threads, so that
+    results are the same on any machine.
+    """
+    items = list(items)
+    nested = threading.current_thread().name.startswith(_THREAD_NAME)
+    if nested or len(items) < 2 or thread_count() == 1:
+        return [function(item) for item in items]
+    return list(_pool(thread_count(), os.getpid()).map(function, items))

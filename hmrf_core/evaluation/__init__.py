@@ -1,0 +1,1 @@
+"""Simulated and replayed campaigns, and comparisons of strategies."""

@@ -1,0 +1,1 @@
+"""Readers, writers, the project file and the report."""

@@ -1,0 +1,1 @@
+"""Marginals, samples and most probable maps of a field."""

@@ -1,0 +1,1 @@
+"""What is believed about the sites, before and after visits."""

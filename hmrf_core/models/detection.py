@@ -1,0 +1,152 @@
+"""How results relate to the true class."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from typing import Annotated, Any, Self
+
+import numpy as np
+from pydantic import AfterValidator, model_validator
+
+from hmrf_core.arrays import Floats, Ints, Mask
+from hmrf_core.errors import InputError
+from hmrf_core.frozen import Frozen
+from hmrf_core.models.repeats import Estimate, estimate_detection, estimate_mix_up
+from hmrf_core.sites.layout import Layout
+
+
+def _probability(value: float) -> float:
+    if not 0 <= value <= 1:
+        raise InputError(
+            f"A chance must be from 0 to 1, but {value:g} was given. "
+            "If it is a percentage, divide it by 100."
+        )
+    return value
+
+
+Probability = Annotated[float, AfterValidator(_probability)]
+
+
+class Detection(Frozen):
+    """How reliable one visit is. A bare number is the `chance`; a bare table, the `confusion`."""
+
+    chance: Probability | None = None
+    """Chance of recording a class above 0 as itself; a miss records class 0. Left unset, it is 1
+    until repeat visits disagree, and is then estimated."""
+    false_record: Probability = 0.0
+    """Chance of recording a class above 0 where the class is 0."""
+    confusion: tuple[tuple[Probability, ...], ...] | None = None
+    """The chance of each result (columns) for each true class (rows), in place of the above."""
+
+    @model_validator(mode="before")
+    @classmethod
+    def _expand(cls, value: Any) -> Any:
+        if isinstance(value, Mapping | Detection):
+            return value
+        if isinstance(value, list | tuple | np.ndarray):
+            return {"confusion": value}
+        return {"chance": value}
+
+    @model_validator(mode="after")
+    def _check(self) -> Self:
+        for number, row in enumerate(self.confusion or ()):
+            if abs(sum(row) - 1) > 1e-6:
+                raise InputError(
+                    f"Row {number + 1} of the confusion matrix sums to {sum(row):g}. A row holds "
+                    "the chances of all results for one true class, so make it sum to 1."
+                )
+        if self.chance is not None and self.chance <= self.false_record:
+            raise InputError(
+                f"With detection {self.chance:g} and false records {self.false_record:g}, a "
+                "record is no sign of presence. Set detection above the chance of a false record."
+            )
+        return self
+
+    @property
+    def unset(self) -> bool:
+        return self.chance is None and self.confusion is None
+
+    def table(self, classes: int) -> Floats:
+        """(true class, result): the chance of each result."""
+        if self.confusion is None:
+            return _table(classes, self.chance or 1.0, self.false_record)
+        if {len(self.confusion), *map(len, self.confusion)} != {classes}:
+            raise InputError(
+                f"The confusion matrix needs one row and one column per class. With {classes} "
+                f"classes, make it {classes} x {classes}."
+            )
+        return np.array(self.confusion)
+
+
+def _table(classes: int, chance: float, false_record: float, mix_up: float = 0.0) -> Floats:
+    """`mix_up` is the chance that a detected class is taken for another one above 0."""
+    table = np.full((classes, classes), chance * mix_up / max(classes - 2, 1))
+    np.fill_diagonal(table, chance * (1 - mix_up))
+    table[1:, 0] = 1 - chance
+    table[0] = false_record / (classes - 1)
+    table[0, 0] = 1 - false_record
+    return table
+
+
+@dataclass(frozen=True, eq=False)
+class Detector:
+    """Detection at every site, by every survey method."""
+
+    tables: Floats
+    """(tables, true class, result)"""
+    table_numbers: Ints
+    """(methods, sites): which table applies."""
+    unset: Mask
+    """Per table, whether its chance of detection is left to be estimated."""
+    estimates: tuple[Estimate, ...] = ()
+    """What repeat visits showed, for each table that was estimated."""
+
+    @classmethod
+    def of(
+        cls,
+        layout: Layout,
+        classes: int,
+        methods: Sequence[Detection],
+        zones: Sequence[Mapping[str, Detection]] = (),
+    ) -> Self:
+        """One `Detection` per method, and per method the zones where it differs."""
+        detections = list(methods)
+        numbers = np.repeat(np.arange(len(methods), dtype=np.int16)[:, None], len(layout), axis=1)
+        for method, exceptions in enumerate(zones):
+            for zone, detection in exceptions.items():
+                numbers[method, layout.zone(zone)] = len(detections)
+                detections.append(detection)
+        tables = np.array([detection.table(classes) for detection in detections])
+        return cls(tables, numbers, np.array([detection.unset for detection in detections]))
+
+    @property
+    def classes(self) -> int:
+        return self.tables.shape[1]
+
+    @property
+    def methods(self) -> int:
+        return len(self.table_numbers)
+
+    def at(self, sites: Ints | int, methods: Ints | int = 0) -> Floats:
+        """(..., true class, result): the tables of these visits."""
+        return self.tables[self.table_numbers[methods, sites]]
+
+    def observe(
+        self, sites: Ints, methods: Ints | int, truth: Ints, rng: np.random.Generator
+    ) -> Ints:
+        """Simulate results at `sites`, whose true classes `truth` are (..., len(sites))."""
+        chances = self.tables[self.table_numbers[methods, sites], truth]
+        passed = chances.cumsum(axis=-1)[..., :-1] <= rng.random((*truth.shape, 1))
+        return passed.sum(axis=-1)
+
+    def estimate(self, sites: Ints, methods: Ints, results: Ints) -> Self:
+        """Fill in the unset chances, once repeat visits to some site disagree."""
+        if not self.unset.any():
+            return self
+        numbers = self.table_numbers[methods, sites]
+        estimates = estimate_detection(sites, numbers, results, self.tables, self.unset)
+        mix_up = estimate_mix_up(sites, results)
+        tables = self.tables.copy()
+        for found in estimates:
+            false_record = 1 - tables[found.table, 0, 0]
+            tables[found.table] = _table(self.classes, found.chance, false_record, mix_up)
+        return replace(self, tables=tables, estimates=estimates)

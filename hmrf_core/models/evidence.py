@@ -1,0 +1,65 @@
+"""The visits as the engine sees them."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Self
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from hmrf_core.arrays import Floats, Ints
+from hmrf_core.models.detection import Detector
+
+
+@dataclass(frozen=True, eq=False)
+class Evidence:
+    """One entry per visit with a result, sorted so that the order of recording is immaterial."""
+
+    sites: Ints
+    methods: Ints
+    results: Ints
+    stated: Detector
+    """Detection as the user set it, perhaps with chances left to estimate."""
+    ordered: bool = False
+    """Whether the classes are steps on a scale, such as abundance."""
+
+    @classmethod
+    def of(
+        cls,
+        sites: ArrayLike,
+        methods: ArrayLike,
+        results: ArrayLike,
+        stated: Detector,
+        ordered: bool = False,
+    ) -> Self:
+        """Sort visits given in any order."""
+        columns = np.array([sites, methods, results], np.int64).reshape(3, -1)
+        sites, methods, results = columns[:, np.lexsort(columns[::-1])]
+        return cls(sites, methods, results, stated, ordered)
+
+    def __len__(self) -> int:
+        return len(self.sites)
+
+    @property
+    def classes(self) -> int:
+        return self.stated.classes
+
+    @cached_property
+    def detector(self) -> Detector:
+        """Detection with the unset chances estimated from repeat visits."""
+        return self.stated.estimate(self.sites, self.methods, self.results)
+
+    @cached_property
+    def visited(self) -> Ints:
+        """The visited sites, each once, in rising order."""
+        return np.unique(self.sites)
+
+    @cached_property
+    def log_likelihoods(self) -> Floats:
+        """(visited, classes): the log chance of all of a site's results, given its class."""
+        tables = self.detector.table_numbers[self.methods, self.sites]
+        total = np.zeros((len(self.visited), self.classes))
+        with np.errstate(divide="ignore"):
+            each = np.log(self.detector.tables[tables, :, self.results])
+        np.add.at(total, np.searchsorted(self.visited, self.sites), each)
+        return total

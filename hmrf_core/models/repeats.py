@@ -1,0 +1,67 @@
+"""Estimate detection from repeat visits, by the occupancy likelihood."""
+
+from typing import NamedTuple
+
+import numpy as np
+from scipy.special import logsumexp, softmax
+
+from hmrf_core.arrays import Floats, Ints, Mask
+
+_GRID = np.linspace(0.01, 0.99, 50)
+_ROUNDS = 3
+
+
+class Estimate(NamedTuple):
+    """The estimated chance of detection of one table, with its 90% interval."""
+
+    table: int
+    chance: float
+    low: float
+    high: float
+
+
+def estimate_detection(
+    sites: Ints, table_numbers: Ints, results: Ints, tables: Floats, unset: Mask
+) -> tuple[Estimate, ...]:
+    """Posterior means of the unset chances; nothing while each site's results agree.
+
+    Visited sites share one occupancy rate, which is integrated out. The full likelihood is used
+    because it stays valid when a site is revisited only until the species is found.
+    """
+    visited, site_numbers = np.unique(sites, return_inverse=True)
+    if len(np.unique(sites * tables.shape[1] + results)) == len(visited):
+        return ()
+    counts = np.zeros((len(visited), len(tables), 2))
+    np.add.at(counts, (site_numbers, table_numbers, (results > 0).astype(int)), 1)
+    histories, repeats = np.unique(counts, axis=0, return_counts=True)
+
+    chances = np.where(unset, 0.7, 1 - tables[:, 1:, 0].mean(axis=1))
+    empty = _chance_of(histories, 1 - tables[:, 0, 0]).sum(axis=1)
+    estimates = {}
+    for table in np.tile(np.flatnonzero(unset & counts.any(axis=(0, 2))), _ROUNDS):
+        trials = np.repeat(chances[None], len(_GRID), axis=0)
+        trials[:, table] = _GRID
+        occupied = _chance_of(histories, trials[:, None]).sum(axis=2)
+        rates = _GRID[:, None, None]
+        joint = np.logaddexp(np.log(rates) + occupied, np.log1p(-rates) + empty) @ repeats
+        # The Beta(2, 1) prior says that a method which finds little would not have been chosen.
+        posterior = softmax(logsumexp(joint, axis=0) + np.log(_GRID))
+        chances[table] = posterior @ _GRID
+        low, high = np.interp([0.05, 0.95], posterior.cumsum() - posterior / 2, _GRID)
+        estimates[table] = Estimate(int(table), float(chances[table]), float(low), float(high))
+    return tuple(estimates.values())
+
+
+def _chance_of(histories: Floats, chances: Floats) -> Floats:
+    """Per table, the log chance of the (misses, records) counted in the last axis."""
+    chances = np.clip(chances, 1e-12, 1 - 1e-12)
+    return histories[..., 0] * np.log1p(-chances) + histories[..., 1] * np.log(chances)
+
+
+def estimate_mix_up(sites: Ints, results: Ints) -> float:
+    """The chance of taking one class above 0 for another, from a site's successive records."""
+    sites, results = sites[results > 0], results[results > 0]
+    again = sites[1:] == sites[:-1]
+    differing = np.count_nonzero(again & (results[1:] != results[:-1]))
+    # Two records differ when either one is wrong, so about twice as often as one is wrong.
+    return differing / (2 * (np.count_nonzero(again) + 1))

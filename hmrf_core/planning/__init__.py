@@ -1,0 +1,1 @@
+"""Choosing the sites to visit."""

@@ -1,0 +1,1 @@
+"""From geometry to ids, coordinates and a neighbour graph."""

@@ -1,0 +1,1 @@
+"""Widgets shared by the pages, and the map component."""
