@@ -40,5 +40,9 @@ class Model(Frozen):
     """Settings that turn evidence into a belief."""
 
     @abstractmethod
+    def check(self, layout: Layout, classes: int) -> None:
+        """Raise `InputError` unless the model fits these sites and classes. This is quick."""
+
+    @abstractmethod
     def believe(self, layout: Layout, evidence: Evidence, seed: int) -> Belief:
         """The belief after `evidence`. It depends on the arguments alone."""

@@ -20,8 +20,8 @@ class Evidence:
     results: Ints
     stated: Detector
     """Detection as the user set it, perhaps with chances left to estimate."""
-    ordered: bool = False
-    """Whether the classes are steps on a scale, such as abundance."""
+    ordered: bool | None = None
+    """Whether the classes are steps on a scale, such as abundance; None if not known."""
 
     @classmethod
     def of(
@@ -30,7 +30,7 @@ class Evidence:
         methods: ArrayLike,
         results: ArrayLike,
         stated: Detector,
-        ordered: bool = False,
+        ordered: bool | None = None,
     ) -> Self:
         """Sort visits given in any order."""
         columns = np.array([sites, methods, results], np.int64).reshape(3, -1)

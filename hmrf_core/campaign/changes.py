@@ -1,0 +1,107 @@
+"""The changes that a campaign allows. Each makes a log entry, or raises and changes nothing."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Any
+
+from hmrf_core.campaign.log import Entry, Stop
+from hmrf_core.campaign.state import State
+from hmrf_core.campaign.visits import Visit, parse_result
+from hmrf_core.errors import InputError, listed
+
+Results = Mapping[str, Any] | Iterable[Visit]
+
+
+def as_visits(results: Results, classes: Sequence[str], details: Mapping[str, Any]) -> list[Visit]:
+    """Visits from `{site id: result}` or as they are, with `details` such as a date on each."""
+    if hasattr(results, "items"):
+        return [
+            Visit(site_id=site, result=_parsed(site, result, classes), **details)
+            for site, result in results.items()
+        ]
+    visits = list(results) if isinstance(results, Iterable) else [results]
+    if not all(isinstance(visit, Visit) for visit in visits):
+        raise InputError('Give results as {site id: result}, such as {"S0001": 1}, or as Visits.')
+    return [
+        visit.replace(result=_parsed(visit.site_id, visit.result, classes), **details)
+        for visit in visits
+    ]
+
+
+def _parsed(site: str, result: Any, classes: Sequence[str]) -> int | str:
+    if type(result) is int and 0 <= result < len(classes):
+        return result
+    try:
+        return parse_result(result, classes)
+    except InputError as error:
+        raise InputError(f"Site {site}: {error}") from None
+
+
+def recording(state: State, visits: Sequence[Visit]) -> Entry:
+    visits = _with_methods(state, visits)
+    return Entry(action="record", visits=visits, metres=_unplanned_metres(state, visits))
+
+
+def importing(state: State, rows: Sequence[Visit], source: str) -> Entry:
+    new, known = state.log.sort_out(_with_methods(state, rows))
+    metres = _unplanned_metres(state, new)
+    return Entry(action="import", visits=new, known=known, metres=metres, reason=source)
+
+
+def correcting(state: State, number: int, changes: Mapping[str, Any] | None, reason: str) -> Entry:
+    """Replace a visit by a changed one, or with no `changes` take it out."""
+    visits = state.log.standing.visits
+    if number not in visits:
+        raise InputError(f"There is no visit {number} in the log. Use a number from `visits`.")
+    changed = [] if changes is None else [visits[number].replace(**changes)]
+    changed = _with_methods(state, as_visits(changed, state.setup.settings.classes, {}))
+    return Entry(action="correct", removed=[number], visits=changed, reason=reason)
+
+
+def sending(state: State, stops: Sequence[Stop]) -> Entry:
+    pending = state.log.standing.pending
+    if twice := [stop.site_id for stop in stops if stop.site_id in pending]:
+        raise InputError(f"Sites {listed(twice)} are already sent out. Make a new plan.")
+    return Entry(action="send", sent=[stop.replace(batch=state.log.batches + 1) for stop in stops])
+
+
+def recalling(state: State, site_ids: Sequence[str] | None) -> Entry:
+    pending = state.log.standing.pending
+    site_ids = list(dict.fromkeys(pending if site_ids is None else site_ids))
+    if unknown := [site for site in site_ids if site not in pending]:
+        raise InputError(f"Sites {listed(unknown)} are not pending, so they cannot be recalled.")
+    return Entry(action="recall", recalled=site_ids)
+
+
+def undoing(state: State) -> Entry:
+    if not state.log.in_force:
+        raise InputError("There is nothing to undo.")
+    return Entry(action="undo", undone=max(state.log.in_force))
+
+
+def _with_methods(state: State, visits: Sequence[Visit]) -> list[Visit]:
+    """Spell each method as the settings do; a blank one is that of the site's latest stop."""
+    setup = state.setup
+    setup.sites.rows([visit.site_id for visit in visits])
+    if not setup.settings.methods:
+        return list(visits)
+    sent = {s.site_id: s.method for entry in state.log.in_force.values() for s in entry.sent}
+    named = []
+    for visit in visits:
+        method = visit.method or sent.get(visit.site_id, "")
+        if method or not (visit.old or isinstance(visit.result, str)):
+            try:
+                method = setup.method_names[setup.method_number(method)]
+            except InputError as error:
+                raise InputError(f"Site {visit.site_id}: {error}") from None
+        named.append(visit.replace(method=method))
+    return named
+
+
+def _unplanned_metres(state: State, visits: Sequence[Visit]) -> float:
+    pending = state.log.standing.pending
+    site_ids = [v.site_id for v in visits if not v.old and v.site_id not in pending]
+    if state.problem.fleet is None or not site_ids:
+        return 0.0
+    from hmrf_core.planning.routes import metres_to_cover
+
+    return metres_to_cover(state.problem, state.setup.numbers(site_ids))

@@ -1,0 +1,159 @@
+"""The append-only log of a campaign, and what stands once it is read through."""
+
+import datetime
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Literal, Self
+
+from pydantic import Field
+
+from hmrf_core.campaign.visits import Visit
+from hmrf_core.errors import InputError, listed
+from hmrf_core.frozen import Frozen
+
+
+class Stop(Frozen):
+    """A visit that is planned."""
+
+    site_id: str
+    method: str = ""
+    crew: int | None = None
+    day: int | None = None
+    metres: float = 0.0
+    """The way to this site; for the last of a day, the way home too."""
+    batch: int | None = None
+
+
+def _now() -> datetime.datetime:
+    return datetime.datetime.now(datetime.UTC).replace(microsecond=0)
+
+
+class Entry(Frozen):
+    """One change to a campaign."""
+
+    action: Literal["record", "import", "correct", "send", "recall", "undo"]
+    time: datetime.datetime = Field(default_factory=_now)
+    visits: tuple[Visit, ...] = ()
+    """Visits added. They are numbered from 1 through the whole log."""
+    known: tuple[Visit, ...] = ()
+    """The rows of an imported file that were already in the log."""
+    removed: tuple[int, ...] = ()
+    """Numbers of the visits that a correction takes out."""
+    sent: tuple[Stop, ...] = ()
+    recalled: tuple[str, ...] = ()
+    undone: int | None = None
+    """The place in the log, from 0, of the entry that this one cancels."""
+    metres: float = 0.0
+    """Travel to the visits that had not been sent out."""
+    reason: str = ""
+
+    @property
+    def empty(self) -> bool:
+        changed = self.visits or self.removed or self.sent or self.recalled
+        return not changed and self.undone is None
+
+
+@dataclass(frozen=True)
+class Standing:
+    """The campaign after all corrections."""
+
+    visits: dict[int, Visit]
+    pending: dict[str, Stop]
+    metres: float
+    last_site: str | None
+    """Where the latest visit was made or is to be made."""
+
+
+@dataclass(frozen=True, eq=False)
+class Log:
+    entries: tuple[Entry, ...] = ()
+
+    def add(self, entry: Entry) -> Self:
+        return type(self)((*self.entries, entry))
+
+    @cached_property
+    def in_force(self) -> dict[int, Entry]:
+        """The entries that are not undone, by their place."""
+        undone = {entry.undone for entry in self.entries}
+        return {
+            place: entry
+            for place, entry in enumerate(self.entries)
+            if place not in undone and entry.action != "undo"
+        }
+
+    @cached_property
+    def standing(self) -> Standing:
+        visits: dict[int, Visit] = {}
+        pending: dict[str, Stop] = {}
+        metres, first, last_site = 0.0, 1, None
+        for place, entry in enumerate(self.entries):
+            if place in self.in_force:
+                for number in entry.removed:
+                    del visits[number]
+                visits.update(enumerate(entry.visits, first))
+                made = [visit for visit in entry.visits if not (visit.old or entry.removed)]
+                for visit in made:
+                    if pending.pop(visit.site_id, None) is None:
+                        last_site = visit.site_id
+                pending.update((stop.site_id, stop) for stop in entry.sent)
+                metres += entry.metres + sum(stop.metres for stop in entry.sent)
+                metres -= sum(pending.pop(site).metres for site in entry.recalled)
+                last_site = entry.sent[-1].site_id if entry.sent else last_site
+                if last_site in entry.recalled:
+                    left = [*(visit.site_id for visit in visits.values()), *pending]
+                    last_site = left[-1] if left else None
+            first += len(entry.visits)
+        return Standing(visits, pending, metres, last_site)
+
+    @property
+    def batches(self) -> int:
+        """How many batches have been sent out."""
+        return sum(entry.action == "send" for entry in self.entries)
+
+    def sort_out(self, rows: Sequence[Visit]) -> tuple[list[Visit], list[Visit]]:
+        """Split the rows of a file into new visits and those that the log has.
+
+        A row with a date or a batch is recognised by itself. Other rows could be repeat visits,
+        so they are recognised only where the file holds all such rows of an earlier import.
+        """
+        bare = Counter(_key(row) for row in rows if not _stamped(row))
+        seen = Counter(
+            _key(visit)
+            for entry in self.in_force.values()
+            for visit in entry.visits
+            if _stamped(visit)
+        )
+        for entry in self.in_force.values():
+            if entry.action == "import":
+                earlier = Counter(_key(v) for v in (*entry.visits, *entry.known) if not _stamped(v))
+                if earlier <= bare:
+                    seen.update(_key(visit) for visit in entry.visits if not _stamped(visit))
+                    seen |= earlier
+                else:
+                    self._refuse_edited(earlier, bare)
+        new, known = [], []
+        for row in rows:
+            (known if seen[_key(row)] > 0 else new).append(row)
+            seen[_key(row)] -= 1
+        return new, known
+
+    def _refuse_edited(self, earlier: Counter[tuple], rows: Counter[tuple]) -> None:
+        """Stop at a file that is an earlier one with some results changed, unless corrected."""
+        sites = {key[0] for key in rows}
+        changed = sorted({key[0] for key in earlier - rows})
+        if (earlier & rows).total() > len(changed) and sites.issuperset(changed):
+            raise InputError(
+                f"This file repeats an earlier import, with other results at {listed(changed)}. "
+                "If these are repeat visits, add a date column. If they are corrections, undo "
+                "the earlier import first, or correct those visits in the log."
+            )
+
+
+def _stamped(visit: Visit) -> bool:
+    return visit.date is not None or visit.batch is not None
+
+
+def _key(visit: Visit) -> tuple:
+    return visit.site_id, visit.result, visit.date, visit.batch, visit.method, visit.observer

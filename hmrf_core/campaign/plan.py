@@ -1,0 +1,105 @@
+"""A recommended sample, in the user's terms."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from hmrf_core.arrays import Floats, Ints
+from hmrf_core.campaign.log import Stop
+from hmrf_core.campaign.setup import Setup
+from hmrf_core.planning import value
+from hmrf_core.planning.problem import Problem, Sample
+from hmrf_core.planning.routes import leg_metres
+from hmrf_core.planning.worth import Curve, Value
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Plan:
+    """Sites to visit, in order. What they are worth is computed on first use."""
+
+    setup: Setup
+    problem: Problem
+    sample: Sample
+    strategy: str
+
+    def __len__(self) -> int:
+        return len(self.sample)
+
+    def __repr__(self) -> str:
+        return f"<Plan of {len(self)} sites by {self.strategy}>"
+
+    @cached_property
+    def site_ids(self) -> list[str]:
+        return [self.problem.layout.id(site) for site in self.sample.sites]
+
+    @property
+    def rows(self) -> Ints:
+        """Where the sites are in `sites.ids`."""
+        return self.problem.layout.rows[self.sample.sites]
+
+    @cached_property
+    def stops(self) -> list[Stop]:
+        """The visits with their method and, where travel counts, their crew and day."""
+        names, fleet, routes = self.setup.method_names, self.problem.fleet, self.sample.routes
+        stops = [
+            Stop(site_id=site, method=names[method])
+            for site, method in zip(self.site_ids, self.sample.methods, strict=True)
+        ]
+        if fleet is None or routes is None:
+            return stops
+        legs = zip(stops, routes.tolist(), leg_metres(self.problem, self.sample), strict=True)
+        return [
+            stop.replace(crew=route % fleet.crews + 1, day=route // fleet.crews + 1, metres=metres)
+            for stop, route, metres in legs
+        ]
+
+    @property
+    def notes(self) -> tuple[str, ...]:
+        """What the user should know, such as why the plan is shorter than was asked."""
+        return self.sample.notes
+
+    @property
+    def inclusion_probabilities(self) -> Floats | None:
+        return self.sample.inclusion
+
+    @property
+    def criterion(self) -> str:
+        return self.problem.criterion.name
+
+    @cached_property
+    def estimate(self) -> Value:
+        """`value` with its standard error and method."""
+        return value.value(self.problem, self.sample)
+
+    @property
+    def value(self) -> float:
+        """The criterion's expectation after these visits and the pending ones, cost aside."""
+        return self.estimate.mean
+
+    @cached_property
+    def costs(self) -> Floats:
+        """The expected cost of each visit, with the travel to it."""
+        problem, sites, methods = self.problem, self.sample.sites, self.sample.methods
+        costs = problem.costs.expected(sites, methods, problem.result_chances(sites, methods))
+        per_metre = problem.fleet.cost_per_metre if problem.fleet else 0.0
+        return costs + per_metre * np.array([stop.metres for stop in self.stops])
+
+    @property
+    def cost(self) -> float:
+        return float(self.costs.sum())
+
+    @property
+    def utility(self) -> float:
+        """`value` - `cost_weight` * `cost`."""
+        return self.value - self.problem.costs.weight * self.cost
+
+    @cached_property
+    def curve(self) -> Curve:
+        """Expected accuracy after the first 0, ..., all visits."""
+        return value.curve(self.problem, self.sample)
+
+    @property
+    def accuracy(self) -> float:
+        """The expected share of mapped sites that are right after these visits."""
+        return float(self.curve.accuracy[-1])

@@ -1,0 +1,89 @@
+"""The maps that follow from the visits, in the order of the user's file."""
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+
+from hmrf_core.arrays import Floats, Ints, Mask
+from hmrf_core.campaign.state import State
+from hmrf_core.inference.field import Explanation, Marginals, Method
+from hmrf_core.inference.mpe import most_probable
+from hmrf_core.models.occupancy import Interval, occupied_share
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Posterior:
+    """Rows follow `sites.ids`. A site that is not habitat is in class 0 for certain."""
+
+    state: State
+    marginals: Marginals
+
+    def __repr__(self) -> str:
+        return f"<Posterior by {self.method}: {self.accuracy:.1%} of sites expected right>"
+
+    @property
+    def method(self) -> Method:
+        return self.marginals.method
+
+    @property
+    def converged(self) -> bool:
+        return self.marginals.converged
+
+    @cached_property
+    def probabilities(self) -> Floats:
+        """(sites, classes)"""
+        probabilities = self.marginals.probabilities
+        return self._in_file_order(probabilities, np.eye(probabilities.shape[1])[0])
+
+    @cached_property
+    def mpm(self) -> Ints:
+        """Each site's most probable class (maximum posterior marginal)."""
+        return self.probabilities.argmax(axis=1)
+
+    @cached_property
+    def mpe(self) -> Ints:
+        """The most probable map as a whole (most probable explanation)."""
+        return self._in_file_order(self._explanation.classes.astype(np.int64), 0)
+
+    @property
+    def mpe_proven(self) -> bool:
+        """Whether `mpe` is known to be the most probable map, and not just the best one found."""
+        return self._explanation.proven
+
+    @cached_property
+    def uncertainty(self) -> Floats:
+        """The chance that `mpm` is wrong, per site."""
+        return 1 - np.take_along_axis(self.probabilities, self.mpm[:, None], axis=1)[:, 0]
+
+    @cached_property
+    def treat(self) -> Mask:
+        """Where treating is the cheaper bet, given the costs of a miss and a false alarm."""
+        criterion = replace(self.state.problem.criterion, name="treatment")
+        return criterion.decide(self.probabilities) == 1
+
+    @cached_property
+    def accuracy(self) -> float:
+        """The expected share of mapped sites that `mpm` has right."""
+        problem = self.state.problem
+        wrong = self.uncertainty[problem.mapped[problem.layout.numbers]]
+        return 1 - float(wrong.mean()) if wrong.size else 1.0
+
+    @cached_property
+    def occupied(self) -> Interval:
+        """The share of the mapped area in a class above 0, with its 90% interval."""
+        problem = self.state.problem
+        areas = self.state.setup.sites.areas[problem.layout.rows]
+        weights = areas * self.state.setup.problem.mapped
+        weights = weights / weights.sum() * problem.mapped
+        return occupied_share(problem.belief, weights, problem.rng("occupied"))
+
+    @cached_property
+    def _explanation(self) -> Explanation:
+        return most_probable(self.state.problem.belief.field)
+
+    def _in_file_order(self, values: np.ndarray, not_habitat: Floats | int) -> np.ndarray:
+        layout = self.state.problem.layout
+        ordered = values.take(layout.numbers, axis=0)
+        ordered[layout.rows[self.state.not_habitat]] = not_habitat
+        return ordered

@@ -1,0 +1,130 @@
+"""Every setting of a survey."""
+
+from collections.abc import Mapping
+from numbers import Integral
+from typing import Annotated, Any, Literal, Self
+
+from pydantic import (
+    AfterValidator,
+    Field,
+    NonNegativeFloat,
+    NonNegativeInt,
+    PositiveFloat,
+    field_validator,
+    model_validator,
+)
+
+from hmrf_core.campaign.selections import Selection
+from hmrf_core.errors import InputError
+from hmrf_core.frozen import Frozen
+from hmrf_core.models.detection import Detection, Probability
+from hmrf_core.models.learned import Learned
+from hmrf_core.models.potts import CentredPotts, Potts
+from hmrf_core.planning.criteria import CriterionName
+from hmrf_core.planning.moves import Moves
+from hmrf_core.planning.strategies import strategy_name
+from hmrf_core.planning.travel import Travel
+from hmrf_core.sites.neighbours import Neighbourhood
+
+MOST_CLASSES = 8
+
+
+class SurveyMethod(Frozen):
+    """One way to survey a site, such as a torch count or an eDNA kit."""
+
+    detection: Detection = Detection()
+    zone_detection: dict[str, Detection] = Field(default_factory=dict)
+    """Detection in the zones where it differs."""
+    cost: PositiveFloat = 1.0
+    """A visit by this method costs this many times the site's cost."""
+
+
+class Settings(Frozen):
+    """The keywords of `Survey`, and the keys of a settings file."""
+
+    classes: tuple[str, ...] = ("absent", "present")
+    """The names of the classes, or how many there are. The first is absence."""
+    ordered: bool | None = None
+    """Whether the classes are steps on a scale, such as abundance. Unset, the visits decide."""
+    model: Annotated[Learned | CentredPotts | Potts, Field(discriminator="kind")] = Learned()
+    neighbourhood: Neighbourhood = Neighbourhood()
+
+    detection: Detection = Detection()
+    zone_detection: dict[str, Detection] = Field(default_factory=dict)
+    """Detection in the zones where it differs."""
+    methods: dict[str, SurveyMethod] = Field(default_factory=dict)
+    """Survey methods by name. If there are any, each has its own detection."""
+
+    zones: dict[str, Selection] = Field(default_factory=dict)
+    """Named parts of the area. Where zones overlap, the later one holds."""
+    closed: Selection = Selection()
+    """Sites that cannot be visited. They are still mapped."""
+    must_visit: Selection = Selection()
+    """Sites that come first in a plan until they are visited."""
+    mapped: Selection | None = None
+    """The sites that count towards the goal. Unset, all do."""
+
+    budget: NonNegativeFloat | None = None
+    unit: Literal["visits", "hours", "money"] = "visits"
+    """What the budget and all costs are counted in."""
+    cost: float | str | tuple[float, ...] = 1.0
+    """The cost of a visit: one number, the name of a column, or a number per site."""
+    class_costs: tuple[NonNegativeFloat, ...] = ()
+    """The extra cost of a visit, by the class that it finds."""
+    cost_weight: NonNegativeFloat = 0.0
+    """What a unit of cost is worth in the criterion. Above 0, a plan may leave budget unspent."""
+    travel: Travel | None = None
+    spacing: NonNegativeFloat = 0.0
+    """The least distance between any two visited sites, in metres."""
+    moves: Moves | None = None
+
+    criterion: CriterionName = "mpm"
+    miss_cost: PositiveFloat = 1.0
+    """The cost of leaving an occupied site untreated."""
+    false_alarm_cost: PositiveFloat = 1.0
+    """The cost of treating an empty site."""
+    target_accuracy: Probability | None = None
+    """The share of sites mapped correctly at which the survey may stop."""
+    strategy: Annotated[str, AfterValidator(strategy_name)] = "auto"
+    seed: NonNegativeInt = 0
+
+    @field_validator("classes", mode="before")
+    @classmethod
+    def _name_classes(cls, classes: Any) -> Any:
+        if not isinstance(classes, Integral):
+            return classes
+        _check_count(int(classes))
+        return ("absent", "present") if classes == 2 else tuple(map(str, range(int(classes))))
+
+    @field_validator("model", mode="before")
+    @classmethod
+    def _default_kind(cls, model: Any) -> Any:
+        return {"kind": "learned", **model} if isinstance(model, Mapping) else model
+
+    @model_validator(mode="after")
+    def _check(self) -> Self:
+        _check_count(len(self.classes))
+        if len({name.strip().casefold() for name in self.classes} - {""}) < len(self.classes):
+            raise InputError(f"Classes {list(self.classes)} need distinct, non-empty names.")
+        if self.class_costs and len(self.class_costs) != len(self.classes):
+            raise InputError(
+                f"There are {len(self.class_costs)} class costs for {len(self.classes)} classes. "
+                "Give one per class."
+            )
+        if self.moves and self.travel and (self.travel.crews > 1 or self.travel.day_hours):
+            raise InputError(
+                "A limit on moves describes one unbroken walk, which several crews or days are "
+                "not. Remove the limit, or plan for one crew without a length of day."
+            )
+        return self
+
+    @property
+    def survey_methods(self) -> dict[str, SurveyMethod]:
+        """The methods by name; without any, a nameless one with the plain `detection`."""
+        plain = SurveyMethod(detection=self.detection, zone_detection=self.zone_detection)
+        return self.methods or {"": plain}
+
+
+def _check_count(classes: int) -> None:
+    if not 2 <= classes <= MOST_CLASSES:
+        raise InputError(f"A survey has 2 to {MOST_CLASSES} classes, but {classes} were given.")

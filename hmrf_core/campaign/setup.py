@@ -1,0 +1,133 @@
+"""Sites and settings, compiled to the arrays that the engine takes."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+
+from hmrf_core.arrays import Floats, Ints, Mask
+from hmrf_core.campaign.selections import Selection
+from hmrf_core.campaign.settings import Settings
+from hmrf_core.errors import InputError, listed
+from hmrf_core.models.detection import Detector
+from hmrf_core.models.evidence import Evidence
+from hmrf_core.planning.costs import Costs
+from hmrf_core.planning.criteria import Criterion
+from hmrf_core.planning.problem import Problem
+from hmrf_core.planning.travel import Fleet
+from hmrf_core.sites.layout import Layout
+from hmrf_core.sites.sites import Sites
+
+
+@dataclass(frozen=True, eq=False)
+class Setup:
+    """All of a survey that does not change with the visits."""
+
+    sites: Sites
+    settings: Settings
+
+    @cached_property
+    def layout(self) -> Layout:
+        layout = self.sites.layout(self.settings.neighbourhood)
+        zones = self.settings.zones
+        if not zones:
+            return layout
+        masks = {name: zone.mask(self.sites)[layout.rows] for name, zone in zones.items()}
+        return replace(layout, zones=masks)
+
+    @cached_property
+    def problem(self) -> Problem:
+        """The problem before any visit."""
+        settings, layout = self.settings, self.layout
+        methods = settings.survey_methods.values()
+        detector = Detector.of(
+            layout,
+            len(settings.classes),
+            [method.detection for method in methods],
+            [method.zone_detection for method in methods],
+        )
+        costs = Costs(
+            self._site_costs(),
+            np.array([method.cost for method in methods]),
+            np.array(settings.class_costs or [0.0] * len(settings.classes)),
+            settings.cost_weight,
+        )
+        return Problem(
+            layout,
+            settings.model,
+            Evidence.of([], [], [], detector, settings.ordered),
+            costs,
+            open=~self._mask(settings.closed),
+            mapped=self._mapped(),
+            criterion=Criterion(settings.criterion, settings.miss_cost, settings.false_alarm_cost),
+            remaining=np.inf if settings.budget is None else settings.budget,
+            must_visit=np.flatnonzero(self._mask(settings.must_visit)),
+            spacing=settings.spacing,
+            moves=settings.moves,
+            fleet=self._fleet(),
+            seed=settings.seed,
+        )
+
+    def numbers(self, site_ids: Sequence[str]) -> Ints:
+        """The site numbers of the user's ids."""
+        return self.layout.numbers[self.sites.rows(site_ids)]
+
+    @cached_property
+    def method_names(self) -> list[str]:
+        return list(self.settings.survey_methods)
+
+    def method_number(self, name: str) -> int:
+        """The number of a survey method. With no methods set, any name is only a label."""
+        if not self.settings.methods or (not name and len(self.method_names) == 1):
+            return 0
+        spellings = [known.strip().casefold() for known in self.method_names]
+        if name.strip().casefold() not in spellings:
+            fault = f"There is no survey method {name!r}" if name else "The method is missing"
+            raise InputError(f"{fault}. Use one of {listed(self.method_names)}.")
+        return spellings.index(name.strip().casefold())
+
+    def _mask(self, selection: Selection) -> Mask:
+        return selection.mask(self.sites)[self.layout.rows]
+
+    def _mapped(self) -> Mask:
+        if self.settings.mapped is None:
+            return np.ones(len(self.sites), bool)
+        mapped = self._mask(self.settings.mapped)
+        if not mapped.any():
+            raise InputError("The region to be mapped holds no site. Add sites to it, or unset it.")
+        return mapped
+
+    def _site_costs(self) -> Floats:
+        cost = self.settings.cost
+        values = self.sites.numeric(cost) if isinstance(cost, str) else np.asarray(cost, float)
+        if values.ndim and len(values) != len(self.sites):
+            raise InputError(
+                f"There are {len(values):,} costs for {len(self.sites):,} sites. Give one per site."
+            )
+        values = np.broadcast_to(values, len(self.sites))
+        if (wrong := np.flatnonzero(~(values >= 0))).size:
+            raise InputError(
+                f"The cost of a visit must be a number, 0 or more, but site "
+                f"{self.layout.file_id(wrong[0])} has {values[wrong[0]]:g}. Correct it."
+            )
+        return values[self.layout.rows]
+
+    def _fleet(self) -> Fleet | None:
+        travel, unit = self.settings.travel, self.settings.unit
+        if travel is None:
+            return None
+        base = self.layout.xy[0]
+        if travel.base is not None:
+            base = self.sites.to_ground(np.array([travel.base]))[0]
+        hours_per_metre = 1 / (1000 * travel.speed)
+        hourly = {"visits": 0.0, "hours": 1.0, "money": travel.hourly_cost}[unit]
+        visit_hours = None if unit == "hours" else travel.visit_hours
+        return Fleet(
+            base,
+            travel.crews,
+            hours_per_metre,
+            hourly * hours_per_metre,
+            travel.day_hours,
+            visit_hours,
+        )

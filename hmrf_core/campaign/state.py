@@ -1,0 +1,118 @@
+"""A survey at one moment."""
+
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import TYPE_CHECKING, Self
+
+import numpy as np
+
+from hmrf_core.arrays import Ints
+from hmrf_core.campaign.log import Log
+from hmrf_core.campaign.setup import Setup
+from hmrf_core.campaign.visits import NOT_HABITAT, Visit, result_name
+from hmrf_core.errors import InputError, listed
+from hmrf_core.models.evidence import Evidence
+from hmrf_core.planning.problem import Problem, Sample
+
+if TYPE_CHECKING:
+    from hmrf_core.planning.policy import Policy
+
+
+@dataclass(frozen=True, eq=False)
+class State:
+    """Frozen, so that what is computed from it can be kept, and read from any thread."""
+
+    setup: Setup
+    log: Log = field(default_factory=Log)
+    policy: "Policy | None" = None
+
+    def checked(self) -> Self:
+        """Raise `InputError` unless sites, settings and visits fit together."""
+        problem = self.problem
+        problem.model.check(problem.layout, problem.evidence.classes)
+        self._check_possible(problem.evidence)
+        return self
+
+    @cached_property
+    def problem(self) -> Problem:
+        setup, standing = self.setup, self.log.standing
+        fresh = setup.problem
+        sample, results, _ = self._observed
+        stated, ordered = fresh.evidence.stated, fresh.evidence.ordered
+        last = standing.last_site
+        open_, mapped = fresh.open.copy(), fresh.mapped.copy()
+        open_[self._shut] = False
+        mapped[self.not_habitat] = False
+        return fresh.but(
+            evidence=Evidence.of(sample.sites, sample.methods, results, stated, ordered),
+            open=open_,
+            mapped=mapped,
+            remaining=fresh.remaining - self.spent - self.reserved,
+            pending=self._pending,
+            position=None if last is None else int(setup.numbers([last])[0]),
+            policy=self.policy,
+        )
+
+    @cached_property
+    def spent(self) -> float:
+        """The cost of the visits made, and of all travel that is made or under way."""
+        fresh = self.setup.problem
+        sample, results, visits = self._observed
+        costs = fresh.costs.of(sample.sites, sample.methods, results)
+        travel = self.log.standing.metres * fresh.fleet.cost_per_metre if fresh.fleet else 0
+        return float(costs @ np.array([not visit.old for visit in visits], bool) + travel)
+
+    @cached_property
+    def reserved(self) -> float:
+        """The most that the pending visits can cost."""
+        costs = self.setup.problem.costs
+        return float(costs.worst(self._pending.sites, self._pending.methods).sum())
+
+    @cached_property
+    def not_habitat(self) -> Ints:
+        """Sites that cannot hold the species. They say nothing about their neighbours."""
+        latest = self._latest_results
+        return self.setup.numbers([site for site in latest if latest[site] == NOT_HABITAT])
+
+    @property
+    def _shut(self) -> Ints:
+        latest = self._latest_results
+        return self.setup.numbers([site for site in latest if isinstance(latest[site], str)])
+
+    @cached_property
+    def _latest_results(self) -> dict[str, int | str]:
+        return {visit.site_id: visit.result for visit in self.log.standing.visits.values()}
+
+    @cached_property
+    def _pending(self) -> Sample:
+        stops = self.log.standing.pending
+        methods = [self.setup.method_number(stop.method) for stop in stops.values()]
+        return Sample.of(self.setup.numbers(list(stops)), methods)
+
+    @cached_property
+    def _observed(self) -> tuple[Sample, Ints, list[Visit]]:
+        """The visits that found a class, as a sample, its results, and as logged."""
+        visits = [v for v in self.log.standing.visits.values() if isinstance(v.result, int)]
+        results = np.array([visit.result for visit in visits], np.int64)
+        classes = len(self.setup.settings.classes)
+        if (results >= classes).any():
+            raise InputError(
+                f"Site {visits[results.argmax()].site_id} has a result in class {results.max()}, "
+                f"so {classes} classes are too few. Correct that visit first."
+            )
+        # Visits from before methods were set up count as made by the first.
+        methods = [self.setup.method_number(v.method) if v.method else 0 for v in visits]
+        sites = self.setup.numbers([visit.site_id for visit in visits])
+        return Sample.of(sites, methods), results, visits
+
+    def _check_possible(self, evidence: Evidence) -> None:
+        impossible = evidence.visited[np.isneginf(evidence.log_likelihoods).all(axis=1)]
+        if impossible.size:
+            site, classes = impossible[0], self.setup.settings.classes
+            results = [result_name(int(r), classes) for r in evidence.results[evidence.sites == site]]
+            raise InputError(
+                f"Site {self.setup.layout.id(site)} has the results {listed(results)}, which the "
+                "detection setting says cannot happen together. Set detection below 1 (with a "
+                "confusion matrix, if classes get mixed up), leave it unset to have it "
+                "estimated, or correct the visit."
+            )

@@ -1,0 +1,180 @@
+"""A plan in the making, and the one place where constraints are enforced."""
+
+from collections.abc import Iterable
+from dataclasses import replace
+
+import numpy as np
+
+from hmrf_core.arrays import Floats, Ints, Mask
+from hmrf_core.errors import listed
+from hmrf_core.planning.costs import ROUNDING
+from hmrf_core.planning.problem import Problem, Sample
+from hmrf_core.planning.routes import Routes
+
+_TIE = 1e-9
+"""Scores within this share of the best are equal."""
+
+
+class Draft:
+    """Sites chosen so far. It starts with the must-visit sites that have not been visited.
+
+    `size` is the most sites to choose, or None for as many as the budget buys. With `revisits`,
+    a visited site is open again while its class is in doubt. No site is chosen twice.
+    """
+
+    def __init__(self, problem: Problem, size: int | None, revisits: bool = False) -> None:
+        self.problem = problem
+        self.size = size
+        self.sites: list[int] = []
+        self.methods: list[int] = []
+        self.notes: list[str] = []
+        self.position = problem.position
+        self._reserved = 0.0
+        self._routes = Routes(problem) if problem.fleet else None
+        self._free = problem.open.copy()
+
+        evidence = problem.evidence
+        settled = np.isfinite(evidence.log_likelihoods).sum(axis=1) == 1
+        self._free[evidence.visited[settled] if revisits else evidence.visited] = False
+        self._free[problem.pending.sites] = False
+        earlier = np.union1d(evidence.visited, problem.pending.sites)
+        again = self._free[earlier]
+        for site in earlier if problem.spacing else ():
+            self._keep_clear(site)
+        self._free[earlier] = again
+        self._add_must_visit(np.setdiff1d(problem.must_visit, earlier))
+
+    def __len__(self) -> int:
+        return len(self.sites)
+
+    @property
+    def full(self) -> bool:
+        return self.size is not None and len(self) >= self.size
+
+    @property
+    def remaining(self) -> float:
+        """The budget left if every chosen visit has its dearest result."""
+        return self.problem.remaining - self._reserved - (self._routes.cost if self._routes else 0)
+
+    def free(self) -> Mask:
+        """The sites that are open, not taken and not too close, whatever they cost to reach."""
+        return self._free
+
+    def allowed(self, sites: Ints | None = None, method: int | None = None) -> Mask:
+        """Which of `sites` (default: all) may be added next."""
+        sites = np.arange(len(self._free)) if sites is None else sites
+        allowed = self._feasible(sites, method)
+        if self.problem.moves and self.position is not None:
+            allowed &= np.isin(sites, self.within_reach(method))
+        return allowed
+
+    def within_reach(self, method: int | None = None) -> Ints:
+        """The sites that may be the next move: at a dead end, the nearest ones that are left."""
+        layout = self.problem.layout
+        assert self.problem.moves is not None
+        assert self.position is not None
+        near = self.problem.moves.reach(layout, self.position)
+        near = near[self._feasible(near, method)]
+        if near.size:
+            return near
+        left = np.flatnonzero(self._feasible(np.arange(len(layout)), method))
+        distances = np.hypot(*(layout.xy[left] - layout.xy[self.position]).T)
+        return left[distances <= distances.min(initial=np.inf) * (1 + 1e-6)]
+
+    def prices(self, sites: Ints, method: int) -> Floats:
+        """The expected cost of adding each site, with the detour to it."""
+        problem = self.problem
+        if problem.costs.results.any():
+            prices = problem.costs.expected(sites, method, problem.result_chances(sites, method))
+        else:
+            prices = problem.costs.worst(sites, method)
+        return self._routes.prices(sites, method, prices) if self._routes else prices
+
+    def best(self, sites: Ints, scores: Floats, method: int | None = None) -> int | None:
+        """Where in `sites` the allowed site with the top score is. Ties break by the seed."""
+        allowed = np.flatnonzero(self.allowed(sites, method))
+        if not allowed.size:
+            return None
+        top = scores[allowed].max()
+        tied = allowed[scores[allowed] >= top - _TIE * abs(top)]
+        if len(tied) == 1:
+            return int(tied[0])
+        return int(tied[self.problem.tie_breaks[sites[tied]].argmax()])
+
+    def add(self, site: int, method: int | None = None) -> None:
+        """Add a site that is allowed."""
+        problem = self.problem
+        method = problem.methods[0] if method is None else method
+        if problem.moves and self.position is not None:
+            self._note_long_move(site)
+        self.sites.append(int(site))
+        self.methods.append(method)
+        self.position = int(site)
+        self._reserved += float(problem.costs.worst(site, method))
+        self._free[site] = False
+        if problem.spacing:
+            self._keep_clear(site)
+        if self._routes:
+            self._routes.add(site, method)
+
+    def take(self, sites: Iterable[int]) -> None:
+        """Add sites in the order given, passing over those that are not allowed."""
+        for site in sites:
+            if self.full:
+                return
+            if self._free[site] and self.allowed(np.array([site]))[0]:
+                self.add(site)
+
+    def sample(self) -> Sample:
+        """The finished sample: routed if travel counts, with the reason if it is short."""
+        sample = replace(Sample.of(self.sites, self.methods), notes=self._explained())
+        return self._routes.arrange(sample) if self._routes else sample
+
+    def _feasible(self, sites: Ints, method: int | None) -> Mask:
+        method = self.problem.methods[0] if method is None else method
+        feasible = self._free[sites]
+        costs = self.problem.costs.worst(sites, method)
+        feasible &= costs <= self.remaining + ROUNDING
+        if self._routes:
+            left = np.flatnonzero(feasible)
+            feasible[left] = self._routes.fit(sites[left], method, self.remaining - costs[left])
+        return feasible
+
+    def _keep_clear(self, site: int) -> None:
+        layout = self.problem.layout
+        near = layout.tree.query_ball_point(layout.xy[site], self.problem.spacing * (1 - 1e-9))
+        self._free[near] = False
+
+    def _add_must_visit(self, sites: Ints) -> None:
+        while not self.full and (allowed := sites[self.allowed(sites)]).size:
+            self.add(allowed[0])
+        missed = [self.problem.layout.id(site) for site in np.setdiff1d(sites, self.sites)]
+        if missed:
+            self.notes.append(
+                f"Must-visit sites {listed(missed)} are not in this plan: its size, the budget, "
+                "closed sites, the spacing or the limit on moves rules them out."
+            )
+
+    def _note_long_move(self, site: int) -> None:
+        layout, moves = self.problem.layout, self.problem.moves
+        assert moves is not None
+        assert self.position is not None
+        if site not in moves.reach(layout, self.position):
+            self.notes.append(
+                f"{layout.id(self.position)} is a dead end, so the plan jumps to the nearest "
+                f"site that is left, {layout.id(site)}."
+            )
+
+    def _explained(self) -> tuple[str, ...]:
+        if self.full or (self.size is None and self._free.any() and self.sites):
+            return tuple(self.notes)
+        if not self._free.any():
+            reason = "every other site is closed, visited, pending"
+            reason += " or nearer than the spacing" if self.problem.spacing else " or in the plan"
+        elif self.allowed().any():
+            reason = "no other visit is worth its cost"
+        else:
+            reason = "no other visit fits the budget"
+            reason += " and the working day" if self._routes and self._routes.daily else ""
+        asked = "" if self.size is None else f" of the {self.size:,} asked for"
+        return (*self.notes, f"The plan has {len(self):,} sites{asked}: {reason}.")

@@ -1,0 +1,143 @@
+"""The question put to a strategy, and its answer."""
+
+import zlib
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from typing import TYPE_CHECKING, Any, Self
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from hmrf_core.arrays import Floats, Ints, Mask
+from hmrf_core.models.belief import Belief, Model
+from hmrf_core.models.detection import Detector
+from hmrf_core.models.evidence import Evidence
+from hmrf_core.planning.costs import ROUNDING, Costs
+from hmrf_core.planning.criteria import Criterion
+from hmrf_core.planning.moves import Moves
+from hmrf_core.planning.travel import Fleet
+from hmrf_core.sites.layout import Layout
+
+if TYPE_CHECKING:
+    from hmrf_core.planning.policy import Policy
+
+
+@dataclass(frozen=True, eq=False)
+class Sample:
+    """Visits to make, in order."""
+
+    sites: Ints
+    methods: Ints
+    notes: tuple[str, ...] = ()
+    """Sentences for the user, such as why there are fewer sites than were asked for."""
+    inclusion: Floats | None = None
+    """Each visit's inclusion probability, from a design that has them."""
+    routes: Ints | None = None
+    """With travel, the route of each visit. Route r is crew r % crews on day r // crews."""
+
+    @classmethod
+    def of(cls, sites: ArrayLike = (), methods: ArrayLike = 0) -> Self:
+        sites = np.asarray(sites, np.int64)
+        return cls(sites, np.broadcast_to(np.asarray(methods, np.int64), sites.shape).copy())
+
+    def __len__(self) -> int:
+        return len(self.sites)
+
+    def __getitem__(self, part: slice | Ints) -> Self:
+        inclusion, routes = (None if a is None else a[part] for a in (self.inclusion, self.routes))
+        return type(self)(self.sites[part], self.methods[part], self.notes, inclusion, routes)
+
+    def __add__(self, other: "Sample") -> "Sample":
+        return Sample.of(np.r_[self.sites, other.sites], np.r_[self.methods, other.methods])
+
+
+@dataclass(frozen=True, eq=False)
+class Problem:
+    """Everything that a strategy may consider. Sites are site numbers."""
+
+    layout: Layout
+    model: Model
+    evidence: Evidence
+    costs: Costs
+    open: Mask
+    """The sites that may be visited."""
+    mapped: Mask
+    """The sites that count in the criterion."""
+    criterion: Criterion = field(default_factory=Criterion)
+    remaining: float = np.inf
+    """The budget that is neither spent nor reserved for pending visits."""
+    pending: Sample = field(default_factory=Sample.of)
+    """Visits that are under way, with results still to come."""
+    must_visit: Ints = field(default_factory=lambda: np.empty(0, np.int64))
+    spacing: float = 0.0
+    """The least distance between any two visited sites."""
+    moves: Moves | None = None
+    position: int | None = None
+    """The site of the latest visit, made or pending."""
+    fleet: Fleet | None = None
+    days: int | None = None
+    """The most working days that the plan may fill."""
+    method: int | None = None
+    """The survey method to plan for; None lets a strategy choose."""
+    policy: "Policy | None" = None
+    """Trained weights, for the strategies that need them."""
+    seed: int = 0
+
+    @cached_property
+    def belief(self) -> Belief:
+        return self.model.believe(self.layout, self.evidence, self.seed)
+
+    @property
+    def detector(self) -> Detector:
+        return self.evidence.detector
+
+    @property
+    def methods(self) -> list[int]:
+        """The survey methods to choose from. A strategy that cannot weigh them takes the first."""
+        return list(range(self.detector.methods)) if self.method is None else [self.method]
+
+    @cached_property
+    def visits_left(self) -> int | None:
+        """About how many more visits the budget buys, travel aside; None without a budget."""
+        if not np.isfinite(self.remaining):
+            return None
+        typical = self.costs.sites.mean() * self.costs.methods[self.methods].mean()
+        typical += self.costs.results.mean()
+        count = (self.remaining + ROUNDING) / typical if typical else len(self.layout)
+        return max(int(count), 0)
+
+    @cached_property
+    def tie_breaks(self) -> Floats:
+        """A number in [0, 1) per site, fixed by the seed, that settles equal scores."""
+        return self.rng("ties").random(len(self.layout))
+
+    def rng(self, purpose: str) -> np.random.Generator:
+        """Random numbers that follow from the seed, the visits and the purpose alone."""
+        visits = np.array([self.evidence.sites, self.evidence.results], "<i8").tobytes()
+        return np.random.default_rng([self.seed, zlib.crc32(visits), zlib.crc32(purpose.encode())])
+
+    def result_chances(self, sites: Ints, methods: Ints | int = 0) -> Floats:
+        """(len(sites), classes): the chance of each result of a visit now."""
+        probabilities = self.belief.marginals().probabilities[sites]
+        return np.einsum("sk,skr->sr", probabilities, self.detector.at(sites, methods))
+
+    def but(self, **changes: Any) -> Self:
+        """A copy with changes, which shares this problem's belief where that still holds."""
+        other = replace(self, **changes)
+        if not changes.keys() & {"layout", "model", "evidence", "seed"}:
+            other.__dict__["belief"] = self.belief
+        return other
+
+    def after(self, sample: Sample, results: Ints, travel_cost: float = 0.0) -> Self:
+        """The problem once these visits, none of them pending, have these results."""
+        old = self.evidence
+        evidence = Evidence.of(
+            np.r_[old.sites, sample.sites],
+            np.r_[old.methods, sample.methods],
+            np.r_[old.results, results],
+            old.stated,
+            old.ordered,
+        )
+        spent = self.costs.of(sample.sites, sample.methods, results).sum() + travel_cost
+        position = int(sample.sites[-1]) if len(sample) else self.position
+        return self.but(evidence=evidence, remaining=self.remaining - spent, position=position)

@@ -1,0 +1,66 @@
+"""The greedy loop that turns gains into a sample."""
+
+from typing import Protocol
+
+import numpy as np
+
+from hmrf_core.arrays import Floats, Ints
+from hmrf_core.planning.draft import Draft
+from hmrf_core.progress import track
+
+
+class Gains(Protocol):
+    """A way to tell how much a visit would raise the criterion."""
+
+    def score(self, draft: Draft, method: int) -> tuple[Ints, Floats]:
+        """Candidate sites, and each one's gain on top of the visits assumed so far.
+
+        The candidates may be a shortlist, but hold an allowed site as long as there is one.
+        """
+
+    def assume(self, site: int, method: int) -> None:
+        """Count on this visit, whose result is not known."""
+
+
+def fill(draft: Draft, gains: Gains) -> Draft:
+    """Add the visit with the most gain for its price until the draft is full or nothing fits."""
+    problem = draft.problem
+    under_way = zip(problem.pending.sites, problem.pending.methods, strict=True)
+    for site, method in [*under_way, *zip(draft.sites, draft.methods, strict=True)]:
+        gains.assume(int(site), int(method))
+    expected = draft.size or problem.visits_left or 1
+    for _ in track(range(min(expected, len(problem.layout))), "Choosing sites"):
+        if not _add_best(draft, gains):
+            return draft
+    while _add_best(draft, gains):
+        pass
+    return draft
+
+
+def _add_best(draft: Draft, gains: Gains) -> bool:
+    if draft.full:
+        return False
+    offers = [_offer(draft, gains, method) for method in draft.problem.methods]
+    best = max(filter(None, offers), default=None)
+    if best is None:
+        return False
+    _, site, method = best
+    draft.add(site, method)
+    if not draft.full:
+        gains.assume(site, method)
+    return True
+
+
+def _offer(draft: Draft, gains: Gains, method: int) -> tuple[float, int, int] | None:
+    """The score of the best visit by one method, its site, and the method."""
+    problem = draft.problem
+    sites, scores = gains.score(draft, method)
+    if problem.costs.weight or problem.fleet or not problem.costs.uniform:
+        prices = draft.prices(sites, method)
+        scores = scores - problem.costs.weight * prices
+        if np.isfinite(problem.remaining) or not problem.costs.weight:
+            scores = scores / np.maximum(prices, 1e-12)
+    best = draft.best(sites, scores, method)
+    if best is None or (problem.costs.weight and scores[best] <= 0):
+        return None
+    return float(scores[best]), int(sites[best]), method

@@ -1,0 +1,48 @@
+"""The table of strategies, which the app, the command line and comparisons all read."""
+
+from importlib import import_module
+from typing import NamedTuple
+
+from hmrf_core.errors import InputError
+from hmrf_core.planning.problem import Problem, Sample
+
+
+class Strategy(NamedTuple):
+    """A module of this package with `choose(problem, size) -> Sample`."""
+
+    module: str
+    adaptive: bool
+    """Whether its next site depends on the results so far."""
+    summary: str
+
+
+STRATEGIES = {
+    "auto": Strategy("auto", True, "The best method for the problem."),
+    "look-ahead": Strategy("look_ahead", True, "The visits expected to improve the map most."),
+    "bp-max": Strategy("bp_max", True, "The most uncertain site, after each result."),
+    "lsdp": Strategy("lsdp", True, "Uncertainty, weighted by step after training on simulations."),
+    "lspi": Strategy("lspi", True, "As LSDP, with one set of weights for all steps."),
+    "optimal": Strategy("optimal", True, "The best adaptive policy; tiny problems only."),
+    "bp-rank": Strategy("bp_rank", False, "The most uncertain sites, ranked once."),
+    "greedy": Strategy("greedy", False, "The best site to add, by exact value; small problems."),
+    "exact": Strategy("exact", False, "The best static sample; small problems only."),
+    "balanced": Strategy("balanced", False, "A spatially balanced random sample (local pivotal)."),
+    "lattice": Strategy("lattice", False, "Sites spread evenly."),
+    "transect": Strategy("transect", False, "Sites along a W across the area."),
+    "kriging": Strategy("kriging", False, "The sites that lower kriging variance most."),
+    "random": Strategy("simple_random", False, "A simple random sample."),
+}
+
+
+def strategy_name(name: str) -> str:
+    """Check a strategy's name, in any letter case."""
+    known = str(name).strip().lower()
+    if known not in STRATEGIES:
+        raise InputError(f"There is no strategy {name!r}. Use one of {', '.join(STRATEGIES)}.")
+    return known
+
+
+def choose(problem: Problem, size: int | None, strategy: str) -> Sample:
+    """Up to `size` visits, or as many as the budget buys."""
+    module = import_module(f"{__package__}.{STRATEGIES[strategy_name(strategy)].module}")
+    return module.choose(problem, size)

@@ -1,0 +1,208 @@
+"""Sites, model, visits and budget together: what the app, command line and API all drive."""
+
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import replace
+from numbers import Integral
+from typing import Any, Literal, get_args
+
+import numpy as np
+
+from hmrf_core.arrays import Ints
+from hmrf_core.campaign import changes
+from hmrf_core.campaign.log import Entry, Stop
+from hmrf_core.campaign.plan import Plan
+from hmrf_core.campaign.posterior import Posterior
+from hmrf_core.campaign.settings import Settings
+from hmrf_core.campaign.setup import Setup
+from hmrf_core.campaign.state import State
+from hmrf_core.campaign.visits import Visit
+from hmrf_core.errors import InputError
+from hmrf_core.inference.field import Method
+from hmrf_core.planning.criteria import CriterionName
+from hmrf_core.planning.policy import Policy
+from hmrf_core.planning.problem import Problem, Sample
+from hmrf_core.planning.strategies import choose, strategy_name
+from hmrf_core.sites.sites import Sites
+
+
+class Survey:
+    """A field survey, in memory. The keywords are the fields of `Settings`."""
+
+    def __init__(self, sites: Sites, **settings: Any) -> None:
+        if not isinstance(sites, Sites):
+            raise InputError(
+                f"A survey needs sites, not a {type(sites).__name__}. "
+                "Make them with read_sites or grid."
+            )
+        self._state = State(Setup(sites, Settings(**settings))).checked()
+
+    @property
+    def state(self) -> State:
+        """The survey as it is now; later changes leave this object as it is."""
+        return self._state
+
+    def change(self, make: Callable[[State], State]) -> State:
+        """Replace the state, whole or not at all. A project also saves it."""
+        self._state = make(self._state).checked()
+        return self._state
+
+    def copy(self) -> "Survey":
+        """A survey in memory to try things on."""
+        survey = Survey.__new__(Survey)
+        survey._state = self.state
+        return survey
+
+    # What the survey holds
+
+    @property
+    def sites(self) -> Sites:
+        return self.state.setup.sites
+
+    @property
+    def settings(self) -> Settings:
+        return self.state.setup.settings
+
+    @property
+    def visits(self) -> dict[int, Visit]:
+        """The visits after all corrections, by number."""
+        return dict(self.state.log.standing.visits)
+
+    @property
+    def pending(self) -> list[Stop]:
+        """The visits that are sent out and have no result yet."""
+        return list(self.state.log.standing.pending.values())
+
+    @property
+    def remaining(self) -> float | None:
+        """The budget that is neither spent nor reserved for pending visits."""
+        return None if self.settings.budget is None else self.state.problem.remaining
+
+    # Questions, which change nothing
+
+    def plan(
+        self,
+        size: int | None = None,
+        strategy: str | Policy | None = None,
+        criterion: CriterionName | None = None,
+        *,
+        days: int | None = None,
+        method: str | None = None,
+    ) -> Plan:
+        """The next `size` sites, or `days` of work, or else the whole remaining budget."""
+        state = self.state
+        _check_extent(state.setup.settings, size, days)
+        problem = _asking(state, criterion, method).but(days=days)
+        if isinstance(strategy, Policy):
+            problem, strategy = problem.but(policy=strategy.checked(problem)), strategy.strategy
+        name = strategy_name(strategy or state.setup.settings.strategy)
+        return Plan(state.setup, problem, choose(problem, size, name), name)
+
+    def assess(
+        self,
+        site_ids: Iterable[str],
+        criterion: CriterionName | None = None,
+        *,
+        method: str | None = None,
+    ) -> Plan:
+        """A sample picked by hand, as a plan."""
+        state = self.state
+        problem = _asking(state, criterion, method)
+        site_ids = [site_ids] if isinstance(site_ids, str) else list(site_ids)
+        sample = Sample.of(state.setup.numbers(site_ids), problem.methods[0])
+        return Plan(state.setup, problem, sample, "by hand")
+
+    def value(self, site_ids: Iterable[str], criterion: CriterionName | None = None) -> float:
+        """The criterion's expectation after visiting these sites."""
+        return self.assess(site_ids, criterion).value
+
+    def posterior(self, method: Method | Literal["auto"] = "auto") -> Posterior:
+        if method not in (known := ("auto", *get_args(Method))):
+            raise InputError(f"There is no method {method!r}. Use one of {', '.join(known)}.")
+        state = self.state
+        return Posterior(state, state.problem.belief.marginals(method))
+
+    def draw(self, count: int = 1, seed: int = 0) -> Ints:
+        """(count, sites): maps that could be the truth, given the model and the visits."""
+        problem = self.state.problem
+        rng = np.random.default_rng([problem.seed, seed])
+        return problem.belief.draw(count, rng)[:, problem.layout.numbers]
+
+    # Changes
+
+    def configure(self, **settings: Any) -> None:
+        """Change some settings."""
+
+        def configured(state: State) -> State:
+            setup = Setup(state.setup.sites, state.setup.settings.replace(**settings))
+            return replace(state, setup=setup)
+
+        self.change(configured)
+
+    def keep_policy(self, policy: Policy | None) -> None:
+        """Keep a trained policy for plans that name its strategy."""
+        self.change(lambda state: replace(state, policy=policy))
+
+    def record(self, results: changes.Results, **details: Any) -> None:
+        """Add visits: `{site id: result}` or `Visit`s. `details`: date, observer, method, note."""
+        visits = changes.as_visits(results, self.settings.classes, details)
+        self._log(lambda state: changes.recording(state, visits))
+
+    def import_visits(self, rows: Iterable[Visit], source: str = "") -> Entry:
+        """Add the rows of a file. The entry has the new `visits`, and those already `known`."""
+        visits = changes.as_visits(rows, self.settings.classes, {})
+        return self._log(lambda state: changes.importing(state, visits, source))
+
+    def correct(self, number: int, reason: str = "", **details: Any) -> None:
+        """Change a visit's result or details. The log keeps the old version."""
+        self._log(lambda state: changes.correcting(state, number, details, reason))
+
+    def remove(self, number: int, reason: str = "") -> None:
+        """Take out a visit. The log keeps it."""
+        self._log(lambda state: changes.correcting(state, number, None, reason))
+
+    def send(self, plan: Plan) -> list[Stop]:
+        """Send a plan out as a batch. Its sites stay pending, and later plans count on them."""
+        return list(self._log(lambda state: changes.sending(state, plan.stops)).sent)
+
+    def recall(self, site_ids: Sequence[str] | None = None) -> None:
+        """Give up pending visits: these, or all."""
+        self._log(lambda state: changes.recalling(state, site_ids))
+
+    def undo(self) -> None:
+        """Cancel the latest change to the log that still stands."""
+        self._log(changes.undoing)
+
+    def _log(self, make: Callable[[State], Entry]) -> Entry:
+        made: list[Entry] = []
+
+        def logged(state: State) -> State:
+            made.append(entry := make(state))
+            return state if entry.empty else replace(state, log=state.log.add(entry))
+
+        self.change(logged)
+        return made[-1]
+
+
+def train_lsdp(survey: Survey, **options: Any) -> Policy:
+    """Train an LSDP policy for the survey's model and remaining budget."""
+    from hmrf_core.planning.lsdp import train
+
+    return train(survey.state.problem, **options)
+
+
+def _asking(state: State, criterion: CriterionName | None, method: str | None) -> Problem:
+    problem = state.problem
+    return problem.but(
+        criterion=replace(problem.criterion, name=criterion or problem.criterion.name),
+        method=None if method is None else state.setup.method_number(method),
+    )
+
+
+def _check_extent(settings: Settings, size: int | None, days: int | None) -> None:
+    for name, count in (("size", size), ("number of days", days)):
+        if count is not None and (not isinstance(count, Integral) or count < 0):
+            raise InputError(f"A plan's {name} must be a whole number, 0 or more, not {count!r}.")
+    if days is not None and not (settings.travel and settings.travel.day_hours):
+        raise InputError("To plan by days, set the length of a crew's day (travel.day_hours).")
+    if size is None and days is None and settings.budget is None:
+        raise InputError("There is no budget to plan for. Set one, or ask for a number of sites.")
