@@ -1,0 +1,86 @@
+"""Check any model against its own visits, by cross-validation."""
+
+from dataclasses import dataclass, replace
+from typing import NamedTuple
+
+import numpy as np
+
+from hmrf_core.arrays import Floats, Ints
+from hmrf_core.errors import InputError
+from hmrf_core.models.belief import Model
+from hmrf_core.models.evidence import Evidence
+from hmrf_core.progress import track
+from hmrf_core.sites.layout import Layout
+
+FEWEST_SITES = 10
+_FOLDS = 10
+_BINS = 5
+
+
+class Bin(NamedTuple):
+    """Visits with a similar predicted chance of a record."""
+
+    predicted: float
+    observed: float
+    count: int  # type: ignore[assignment]
+
+
+@dataclass(frozen=True)
+class Check:
+    """How well the results of visits are predicted from the visits to other sites.
+
+    Adaptive plans visit the hardest sites, so the map as a whole is usually more accurate.
+    """
+
+    accuracy: float
+    """The share of results that were the one predicted."""
+    brier: float
+    """Half the mean squared distance between the predicted chances and the result."""
+    baseline: float
+    """The accuracy of always predicting the commonest result."""
+    calibration: tuple[Bin, ...]
+    visits: int
+
+
+def cross_validate(model: Model, layout: Layout, evidence: Evidence, seed: int = 0) -> Check:
+    """Hide a tenth of the visited sites at a time, refit, and predict their results."""
+    if len(evidence.visited) < FEWEST_SITES:
+        raise InputError(
+            f"Checking the model needs results from {FEWEST_SITES} sites, but there are "
+            f"{len(evidence.visited)}. Record more visits first."
+        )
+    folds = np.random.default_rng(seed).permutation(len(evidence.visited)) % _FOLDS
+    folds = folds[np.searchsorted(evidence.visited, evidence.sites)]
+    chances = np.empty((len(evidence), evidence.classes))
+    for fold in track(range(_FOLDS), "Checking the model"):
+        hidden = folds == fold
+        sites, methods, results = evidence.sites, evidence.methods, evidence.results
+        rest = replace(
+            evidence, sites=sites[~hidden], methods=methods[~hidden], results=results[~hidden]
+        )
+        predicted = model.believe(layout, rest, seed).marginals().probabilities[sites[hidden]]
+        tables = evidence.detector.at(sites[hidden], methods[hidden])
+        chances[hidden] = np.einsum("sk,skr->sr", predicted, tables)
+    return Check(
+        accuracy=float(np.mean(chances.argmax(axis=1) == evidence.results)),
+        brier=brier_score(chances, evidence.results),
+        baseline=float(np.bincount(evidence.results).max() / len(evidence)),
+        calibration=calibration(1 - chances[:, 0], evidence.results > 0, _BINS),
+        visits=len(evidence),
+    )
+
+
+def brier_score(probabilities: Floats, classes: Ints) -> float:
+    """Half the mean squared distance between (cases, classes) probabilities and what happened."""
+    happened = np.eye(probabilities.shape[1])[classes]
+    return float(np.square(probabilities - happened).sum(axis=1).mean() / 2)
+
+
+def calibration(chances: Floats, happened: np.ndarray, bins: int) -> tuple[Bin, ...]:
+    """Predicted against observed frequency, in equal steps of chance; empty steps are left out."""
+    numbers = np.minimum((chances * bins).astype(int), bins - 1)
+    members = (numbers == number for number in np.unique(numbers))
+    return tuple(
+        Bin(float(chances[member].mean()), float(happened[member].mean()), int(member.sum()))
+        for member in members
+    )
