@@ -193,7 +193,7 @@ def train_lsdp(survey: Survey, **options: Any) -> Policy:
 def _asking(state: State, criterion: CriterionName | None, method: str | None) -> Problem:
     problem = state.problem
     return problem.but(
-        criterion=replace(problem.criterion, name=criterion or problem.criterion.name),
+        criterion=problem.criterion.named(criterion or problem.criterion.name),
         method=None if method is None else state.setup.method_number(method),
     )
 

@@ -7,6 +7,7 @@ from hmrf_core.campaign.log import Entry, Stop
 from hmrf_core.campaign.state import State
 from hmrf_core.campaign.visits import Visit, parse_result
 from hmrf_core.errors import InputError, listed
+from hmrf_core.planning.routes import metres_to_cover
 
 Results = Mapping[str, Any] | Iterable[Visit]
 
@@ -98,10 +99,19 @@ def _with_methods(state: State, visits: Sequence[Visit]) -> list[Visit]:
 
 
 def _unplanned_metres(state: State, visits: Sequence[Visit]) -> float:
-    pending = state.log.standing.pending
-    site_ids = [v.site_id for v in visits if not v.old and v.site_id not in pending]
-    if state.problem.fleet is None or not site_ids:
+    """The travel to visits that had not been sent out, and so were on no route."""
+    if state.problem.fleet is None:
         return 0.0
-    from hmrf_core.planning.routes import metres_to_cover
-
-    return metres_to_cover(state.problem, state.setup.numbers(site_ids))
+    standing, numbers = state.log.standing, state.setup.numbers
+    new = [visit for visit in visits if not visit.old and visit.site_id not in standing.pending]
+    if state.problem.fleet.day_hours is None:
+        return metres_to_cover(state.problem, numbers([v.site_id for v in new]), numbers([]))
+    earlier = [visit for visit in standing.visits.values() if not visit.old]
+    return sum(
+        metres_to_cover(
+            state.problem,
+            numbers([visit.site_id for visit in new if visit.date == date]),
+            numbers([visit.site_id for visit in earlier if visit.date == date]),
+        )
+        for date in dict.fromkeys(visit.date for visit in new)
+    )

@@ -57,7 +57,7 @@ class Plan:
     @property
     def notes(self) -> tuple[str, ...]:
         """What the user should know, such as why the plan is shorter than was asked."""
-        return self.sample.notes
+        return tuple(filter(None, (*self.sample.notes, self.sample.shortfall)))
 
     @property
     def inclusion_probabilities(self) -> Floats | None:

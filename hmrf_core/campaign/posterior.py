@@ -1,6 +1,6 @@
 """The maps that follow from the visits, in the order of the user's file."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
@@ -59,8 +59,7 @@ class Posterior:
     @cached_property
     def treat(self) -> Mask:
         """Where treating is the cheaper bet, given the costs of a miss and a false alarm."""
-        criterion = replace(self.state.problem.criterion, name="treatment")
-        return criterion.decide(self.probabilities) == 1
+        return self.state.problem.criterion.named("treatment").decide(self.probabilities) == 1
 
     @cached_property
     def accuracy(self) -> float:

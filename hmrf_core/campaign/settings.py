@@ -111,7 +111,7 @@ class Settings(Frozen):
                 f"There are {len(self.class_costs)} class costs for {len(self.classes)} classes. "
                 "Give one per class."
             )
-        if self.moves and self.travel and (self.travel.crews > 1 or self.travel.day_hours):
+        if self.moves and self.travel and self.travel.day_hours:
             raise InputError(
                 "A limit on moves describes one unbroken walk, which several crews or days are "
                 "not. Remove the limit, or plan for one crew without a length of day."

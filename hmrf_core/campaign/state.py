@@ -109,7 +109,9 @@ class State:
         impossible = evidence.visited[np.isneginf(evidence.log_likelihoods).all(axis=1)]
         if impossible.size:
             site, classes = impossible[0], self.setup.settings.classes
-            results = [result_name(int(r), classes) for r in evidence.results[evidence.sites == site]]
+            results = [
+                result_name(int(r), classes) for r in evidence.results[evidence.sites == site]
+            ]
             raise InputError(
                 f"Site {self.setup.layout.id(site)} has the results {listed(results)}, which the "
                 "detection setting says cannot happen together. Set detection below 1 (with a "

@@ -1,7 +1,7 @@
 """What makes a map good."""
 
-from dataclasses import dataclass
-from typing import Literal, get_args
+from dataclasses import dataclass, replace
+from typing import Literal, Self, get_args
 
 import numpy as np
 from scipy.special import entr
@@ -38,6 +38,10 @@ class Criterion:
     def __post_init__(self) -> None:
         if self.name not in get_args(CriterionName):
             raise InputError(f"There is no criterion {self.name!r}. Use one of {', '.join(GOALS)}.")
+
+    def named(self, name: CriterionName) -> Self:
+        """Another criterion, with the same costs of a miss and a false alarm."""
+        return replace(self, name=name)
 
     def payoffs(self, classes: int) -> Floats:
         """(true class, decision): a decision names a class, or for `treatment` is no or yes."""

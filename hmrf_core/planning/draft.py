@@ -88,7 +88,9 @@ class Draft:
             prices = problem.costs.expected(sites, method, problem.result_chances(sites, method))
         else:
             prices = problem.costs.worst(sites, method)
-        return self._routes.prices(sites, method, prices) if self._routes else prices
+        if self._routes is None:
+            return prices
+        return self._routes.prices(sites, method, prices, self.remaining)
 
     def best(self, sites: Ints, scores: Floats, method: int | None = None) -> int | None:
         """Where in `sites` the allowed site with the top score is. Ties break by the seed."""
@@ -125,9 +127,14 @@ class Draft:
             if self._free[site] and self.allowed(np.array([site]))[0]:
                 self.add(site)
 
+    def reroute(self) -> bool:
+        """Shorten the routes, and say whether that freed any time."""
+        return self._routes is not None and self._routes.shorten()
+
     def sample(self) -> Sample:
         """The finished sample: routed if travel counts, with the reason if it is short."""
-        sample = replace(Sample.of(self.sites, self.methods), notes=self._explained())
+        sample = Sample.of(self.sites, self.methods)
+        sample = replace(sample, notes=tuple(self.notes), shortfall=self._shortfall())
         return self._routes.arrange(sample) if self._routes else sample
 
     def _feasible(self, sites: Ints, method: int | None) -> Mask:
@@ -165,16 +172,16 @@ class Draft:
                 f"site that is left, {layout.id(site)}."
             )
 
-    def _explained(self) -> tuple[str, ...]:
+    def _shortfall(self) -> str:
         if self.full or (self.size is None and self._free.any() and self.sites):
-            return tuple(self.notes)
+            return ""
         if not self._free.any():
             reason = "every other site is closed, visited, pending"
             reason += " or nearer than the spacing" if self.problem.spacing else " or in the plan"
-        elif self.allowed().any():
+        elif self.problem.costs.weight and self.allowed().any():
             reason = "no other visit is worth its cost"
         else:
             reason = "no other visit fits the budget"
             reason += " and the working day" if self._routes and self._routes.daily else ""
         asked = "" if self.size is None else f" of the {self.size:,} asked for"
-        return (*self.notes, f"The plan has {len(self):,} sites{asked}: {reason}.")
+        return f"The plan has {len(self):,} sites{asked}: {reason}."

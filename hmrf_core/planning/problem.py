@@ -29,11 +29,13 @@ class Sample:
     sites: Ints
     methods: Ints
     notes: tuple[str, ...] = ()
-    """Sentences for the user, such as why there are fewer sites than were asked for."""
+    """Sentences for the user, such as that a walk met a dead end."""
     inclusion: Floats | None = None
     """Each visit's inclusion probability, from a design that has them."""
     routes: Ints | None = None
     """With travel, the route of each visit. Route r is crew r % crews on day r // crews."""
+    shortfall: str = ""
+    """Why there are fewer sites than were asked for, if there are."""
 
     @classmethod
     def of(cls, sites: ArrayLike = (), methods: ArrayLike = 0) -> Self:
@@ -84,8 +86,18 @@ class Problem:
     seed: int = 0
 
     @cached_property
+    def _shared(self) -> dict[str, Any]:
+        """What is computed once for all the copies that `but` makes of the same evidence."""
+        return {}
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {name: value for name, value in self.__dict__.items() if name != "_shared"}
+
+    @property
     def belief(self) -> Belief:
-        return self.model.believe(self.layout, self.evidence, self.seed)
+        if "belief" not in self._shared:
+            self._shared["belief"] = self.model.believe(self.layout, self.evidence, self.seed)
+        return self._shared["belief"]
 
     @property
     def detector(self) -> Detector:
@@ -125,7 +137,7 @@ class Problem:
         """A copy with changes, which shares this problem's belief where that still holds."""
         other = replace(self, **changes)
         if not changes.keys() & {"layout", "model", "evidence", "seed"}:
-            other.__dict__["belief"] = self.belief
+            other.__dict__["_shared"] = self._shared
         return other
 
     def after(self, sample: Sample, results: Ints, travel_cost: float = 0.0) -> Self:

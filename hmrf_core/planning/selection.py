@@ -31,8 +31,8 @@ def fill(draft: Draft, gains: Gains) -> Draft:
     expected = draft.size or problem.visits_left or 1
     for _ in track(range(min(expected, len(problem.layout))), "Choosing sites"):
         if not _add_best(draft, gains):
-            return draft
-    while _add_best(draft, gains):
+            break
+    while _add_best(draft, gains) or (not draft.full and draft.reroute()):
         pass
     return draft
 

@@ -32,6 +32,9 @@ STRATEGIES = {
     "kriging": Strategy("kriging", False, "The sites that lower kriging variance most."),
     "random": Strategy("simple_random", False, "A simple random sample."),
 }
+_FAR_SIGHTED = ("auto", "look-ahead")
+_HORIZON = 150
+"""The most stops that are routed ahead to choose the next ones."""
 
 
 def strategy_name(name: str) -> str:
@@ -44,5 +47,18 @@ def strategy_name(name: str) -> str:
 
 def choose(problem: Problem, size: int | None, strategy: str) -> Sample:
     """Up to `size` visits, or as many as the budget buys."""
-    module = import_module(f"{__package__}.{STRATEGIES[strategy_name(strategy)].module}")
+    strategy = strategy_name(strategy)
+    module = import_module(f"{__package__}.{STRATEGIES[strategy].module}")
+    if problem.days == 0 or size == 0:
+        return Sample.of()
+    if size is not None and strategy in _FAR_SIGHTED and _on_paid_outing(problem):
+        # The best next stops are the first of the best route for all the time that is left.
+        whole = module.choose(problem, max(size, _HORIZON))
+        return whole[:size] if len(whole) >= size else module.choose(problem, size)
     return module.choose(problem, size)
+
+
+def _on_paid_outing(problem: Problem) -> bool:
+    fleet = problem.fleet
+    paid = fleet is not None and fleet.day_hours is None and fleet.cost_per_metre > 0
+    return paid and problem.visits_left is not None

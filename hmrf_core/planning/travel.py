@@ -1,10 +1,12 @@
 """How crews get around."""
 
 from dataclasses import dataclass
+from typing import Self
 
-from pydantic import Field, NonNegativeFloat, PositiveFloat
+from pydantic import Field, NonNegativeFloat, PositiveFloat, model_validator
 
 from hmrf_core.arrays import Floats
+from hmrf_core.errors import InputError
 from hmrf_core.frozen import Frozen
 
 
@@ -23,6 +25,14 @@ class Travel(Frozen):
     """How long a visit takes, where the budget is not in hours. A method's cost multiplies it."""
     hourly_cost: NonNegativeFloat = 0.0
     """What an hour of travel costs, where the budget is in money."""
+
+    @model_validator(mode="after")
+    def _check(self) -> Self:
+        if self.crews > 1 and self.day_hours is None:
+            raise InputError(
+                f"To share work among {self.crews} crews, set the length of their day (day_hours)."
+            )
+        return self
 
 
 @dataclass(frozen=True, eq=False)

@@ -1,0 +1,87 @@
+"""What the fixed designs share: they lay out a given number of sites, whatever the belief."""
+
+from collections.abc import Callable
+
+import numpy as np
+
+from hmrf_core.arrays import Floats, Ints
+from hmrf_core.planning.draft import Draft
+from hmrf_core.planning.problem import Problem
+from hmrf_core.progress import track
+
+Design = Callable[[Draft, int], None]
+"""Adds this many sites to a draft, or as many of them as are allowed."""
+
+
+def fit_design(problem: Problem, size: int | None, design: Design) -> Draft:
+    """The design with the most sites, up to `size`, that fits the budget and the days whole.
+
+    A design that ran out of budget half way would leave half of the area bare.
+    """
+    draft = Draft(problem, size)
+    room = int(draft.free().sum()) if size is None else min(size - len(draft), draft.free().sum())
+    if np.isfinite(draft.remaining):
+        prices = problem.costs.worst(np.flatnonzero(draft.free()), problem.methods[0])
+        room = min(room, np.count_nonzero(np.sort(prices).cumsum() <= draft.remaining + 1e-9))
+    if problem.days is not None:
+        room = min(room, _most_in_days(problem))
+
+    best, fitting, too_many, count = draft, 0, int(room) + 1, int(room)
+    for _ in track(range(int(room).bit_length() + 1), "Fitting the design"):
+        if count == fitting:
+            break
+        trial = Draft(problem, size)
+        design(trial, count)
+        if len(trial) >= len(draft) + count or not trial.free().any():
+            best, fitting = trial, count
+        else:
+            too_many = count
+        count = (fitting + too_many) // 2
+    return best
+
+
+def _most_in_days(problem: Problem) -> int:
+    fleet, costs = problem.fleet, problem.costs
+    assert fleet is not None
+    assert fleet.day_hours is not None
+    assert problem.days is not None
+    shortest = costs.sites.min() if fleet.visit_hours is None else fleet.visit_hours
+    shortest = max(shortest * costs.methods[problem.methods[0]], 1e-9)
+    return int(problem.days * fleet.crews * fleet.day_hours / shortest)
+
+
+def take_nearest(draft: Draft, points: Floats) -> None:
+    """Add the free site nearest to each point; stop at one that the budget does not allow.
+
+    Under a limit on moves, the crew walks towards each point in turn instead.
+    """
+    layout = draft.problem.layout
+    for point in points:
+        if draft.problem.moves and draft.position is not None:
+            near = draft.within_reach()
+            near = near[np.argsort(np.hypot(*(layout.xy[near] - point).T), kind="stable")]
+        else:
+            near = _nearest_free(draft, point)
+        before = len(draft)
+        draft.take(near[:1])
+        if len(draft) == before and draft.reroute():
+            draft.take(near[:1])
+        if len(draft) == before:
+            return
+
+
+def _nearest_free(draft: Draft, point: Floats) -> Ints:
+    layout, count = draft.problem.layout, 8
+    while True:
+        near = np.atleast_1d(layout.tree.query(point, min(count, len(layout)))[1])
+        if draft.free()[near].any() or count >= len(layout):
+            return near[draft.free()[near]]
+        count *= 8
+
+
+def frame(problem: Problem, most: int = 20_000) -> Floats:
+    """The places of the open sites, thinned at random to `most`."""
+    xy = problem.layout.xy[problem.open]
+    if len(xy) <= most:
+        return xy
+    return xy[np.sort(problem.rng("frame").choice(len(xy), most, replace=False))]
