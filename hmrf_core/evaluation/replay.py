@@ -1,0 +1,144 @@
+"""Run campaigns against a known truth. All arrays are by site number."""
+
+from collections import deque
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from hmrf_core.arrays import Ints
+from hmrf_core.planning.problem import Problem, Sample
+from hmrf_core.planning.routes import leg_metres
+from hmrf_core.planning.strategies import STRATEGIES, choose, strategy_name
+
+STATIC = "static"
+"""Stands for `auto` asked once, for the whole budget."""
+
+
+@dataclass(frozen=True, eq=False)
+class World:
+    """A true map, and the luck of every visit that could be made to it."""
+
+    truth: Ints
+    seed: int
+
+    def results(self, problem: Problem, sample: Sample) -> Ints:
+        """The n-th visit to a site has the same luck under any strategy, which pairs the runs."""
+        tables = problem.detector.at(sample.sites, sample.methods)
+        chances = tables[np.arange(len(sample)), self.truth[sample.sites]]
+        results = chances.argmax(axis=1)
+        for visit in np.flatnonzero(chances.max(axis=1, initial=0) < 1):
+            site = sample.sites[visit]
+            earlier = np.count_nonzero(problem.evidence.sites == site)
+            rng = np.random.default_rng([self.seed, site, earlier])
+            results[visit] = rng.choice(len(tables[visit]), p=chances[visit] / chances[visit].sum())
+        return results
+
+    def visit(self, problem: Problem, sample: Sample) -> Problem:
+        """The problem once these visits are made and paid for, travel included."""
+        fleet = problem.fleet
+        travel = fleet.cost_per_metre * leg_metres(problem, sample).sum() if fleet else 0.0
+        return problem.after(sample, self.results(problem, sample), travel)
+
+
+class Score(NamedTuple):
+    """How good a map is, over the mapped sites."""
+
+    accuracy: float
+    """The share of sites that the MPM map has right."""
+    expected_accuracy: float
+    """The same share as the posterior expects it: less noisy, and fair if the model is true."""
+    presences: int
+    """The occupied sites with a presence on record."""
+    treatment_cost: float
+    """The cost of the wrong decisions to treat or not."""
+
+
+def score(problem: Problem, truth: Ints) -> Score:
+    mapped, evidence = problem.mapped, problem.evidence
+    probabilities, true = problem.belief.marginals().probabilities[mapped], truth[mapped]
+    found = np.unique(evidence.sites[evidence.results > 0])
+    treatment = problem.criterion.named("treatment")
+    return Score(
+        float(np.mean(probabilities.argmax(axis=1) == true)),
+        float(probabilities.max(axis=1).mean()),
+        int(np.count_nonzero(mapped[found] & (truth[found] > 0))),
+        -float(treatment.payoffs(evidence.classes)[true, treatment.decide(probabilities)].sum()),
+    )
+
+
+def is_adaptive(strategy: str) -> bool:
+    return strategy != STATIC and STRATEGIES[strategy_name(strategy)].adaptive
+
+
+def campaign(
+    problem: Problem, world: World, strategy: str, batch: int | None = 1
+) -> Iterator[tuple[Sample, Problem]]:
+    """Spend the budget; after each batch, yield its visits and the problem with their results.
+
+    An adaptive strategy chooses each batch after the last one's results. Any other lays out its
+    sample once, and again only for budget that cheap results have left over. With `batch` None,
+    a batch is a working day, or if there are no days the whole sample.
+    """
+    daily = batch is None and problem.fleet is not None and problem.fleet.day_hours is not None
+    while True:
+        if is_adaptive(strategy):
+            batches = [choose(problem.but(days=1) if daily else problem, batch, strategy)]
+        else:
+            whole = choose(problem, None, "auto" if strategy == STATIC else strategy)
+            batches = _split(problem, whole, batch)
+        for sample in batches:
+            if not len(sample):
+                return
+            problem = world.visit(problem, sample)
+            yield sample, problem
+
+
+def _split(problem: Problem, sample: Sample, batch: int | None) -> list[Sample]:
+    if problem.fleet and problem.fleet.day_hours and sample.routes is not None and len(sample):
+        days = sample.routes // problem.fleet.crews
+        return [sample[np.flatnonzero(days == day)] for day in np.unique(days)]
+    step = batch or max(len(sample), 1)
+    return [sample[first : first + step] for first in range(0, max(len(sample), 1), step)]
+
+
+def final(problem: Problem, world: World, strategy: str, batch: int | None = 1) -> Problem:
+    """The problem once the whole budget is spent."""
+    steps = campaign(problem, world, strategy, batch if is_adaptive(strategy) else None)
+    last = deque(steps, maxlen=1)
+    return last[0][1] if last else problem
+
+
+def replay(
+    problem: Problem, world: World, strategy: str, budgets: Sequence[float], batch: int | None = 1
+) -> list[Score]:
+    """The score at each of some rising budgets.
+
+    An adaptive campaign runs once, for the last budget, and is read on its way. A static sample
+    is laid out afresh for each budget, since the start of one is no design of its own.
+    """
+    if not is_adaptive(strategy):
+        ends = [final(problem.but(remaining=budget), world, strategy) for budget in budgets]
+        return [score(end, world.truth) for end in ends]
+    scores: list[Score] = []
+    before = problem.but(remaining=budgets[-1])
+    for sample, after in campaign(before, world, strategy, batch):
+        for budget in budgets[len(scores) : -1]:
+            floor = budgets[-1] - budget - 1e-9
+            if after.remaining < floor:
+                scores.append(score(_part_way(before, world, sample, floor), world.truth))
+        before = after
+    return scores + [score(before, world.truth)] * (len(budgets) - len(scores))
+
+
+def _part_way(problem: Problem, world: World, sample: Sample, floor: float) -> Problem:
+    """The problem after as much of a batch as leaves `floor` of the budget."""
+    reached, too_far = 0, len(sample)
+    while too_far - reached > 1:
+        middle = (reached + too_far) // 2
+        if world.visit(problem, sample[:middle]).remaining >= floor:
+            reached = middle
+        else:
+            too_far = middle
+    return world.visit(problem, sample[:reached]) if reached else problem
