@@ -11,6 +11,7 @@ from scipy.spatial import KDTree
 
 from hmrf_core.arrays import Floats, Ints, Mask
 from hmrf_core.errors import InputError, listed
+from hmrf_core.sites.columns import as_numbers
 from hmrf_core.sites.graph import Graph
 
 
@@ -57,6 +58,12 @@ class Layout:
     def column(self, name: str) -> NDArray[Any]:
         """A column of the user's table, by site number."""
         return self.file_column(name)[self.rows]
+
+    def numeric(
+        self, name: str, low: float = -np.inf, high: float = np.inf, gaps: bool = False
+    ) -> Floats:
+        """By site number, a column of numbers from `low` to `high`, or with `gaps` also NaN."""
+        return as_numbers(self.file_column(name), name, self.file_id, low, high, gaps)[self.rows]
 
     def zone(self, name: str) -> Mask:
         if name not in self.zones:
