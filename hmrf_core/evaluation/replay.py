@@ -116,13 +116,13 @@ def replay(
     """The score at each of some rising budgets.
 
     An adaptive campaign runs once, for the last budget, and is read on its way. A static sample
-    is laid out afresh for each budget, since the start of one is no design of its own.
+    or a route is laid out afresh for each budget, since its start is no design of its own.
     """
-    if not is_adaptive(strategy):
-        ends = [final(problem.but(remaining=budget), world, strategy) for budget in budgets]
+    if problem.fleet or not is_adaptive(strategy):
+        ends = [final(problem.with_remaining(budget), world, strategy, batch) for budget in budgets]
         return [score(end, world.truth) for end in ends]
     scores: list[Score] = []
-    before = problem.but(remaining=budgets[-1])
+    before = problem.with_remaining(budgets[-1])
     for sample, after in campaign(before, world, strategy, batch):
         for budget in budgets[len(scores) : -1]:
             floor = budgets[-1] - budget - 1e-9

@@ -1,0 +1,105 @@
+"""Run several strategies on the same truths."""
+
+from collections.abc import Callable, Sequence
+from concurrent.futures import Executor
+from functools import partial
+from typing import TypeVar
+
+import numpy as np
+
+from hmrf_core.errors import InputError, check_count
+from hmrf_core.evaluation.comparison import REFERENCE, Comparison
+from hmrf_core.evaluation.replay import STATIC, Score, World, replay
+from hmrf_core.evaluation.truths import Truth, without_pending, worlds
+from hmrf_core.models.learned import Learned
+from hmrf_core.planning.problem import Problem
+from hmrf_core.planning.strategies import strategy_name
+from hmrf_core.progress import track
+from hmrf_core.survey import Survey
+
+Item = TypeVar("Item")
+Result = TypeVar("Result")
+
+DEFAULT_STRATEGIES = ("auto", STATIC, "bp-max", "lattice", "balanced")
+_BUDGETS = 5
+_BATCHES = 20
+"""By default an adaptive campaign looks at its results about this many times."""
+
+
+def compare(
+    survey: Survey,
+    strategies: Sequence[str] | None = None,
+    *,
+    runs: int = 30,
+    truth: Truth = None,
+    batch: int | None = None,
+    executor: Executor | None = None,
+) -> Comparison:
+    """Spend the remaining budget by each strategy, and by `random`, in the same `runs` worlds.
+
+    `truth` names a census column to replay; without it, truths are drawn from the model. `batch`
+    is the number of sites between looks at the results. Runs are spread over `executor`, and
+    give the same numbers on any.
+    """
+    check_count("The number of runs", runs, least=2)
+    check_count("The size of a batch", batch, least=1)
+    strategies = [strategies] if isinstance(strategies, str) else strategies or DEFAULT_STRATEGIES
+    names = [STATIC if name == STATIC else strategy_name(name) for name in (*strategies, REFERENCE)]
+    survey = without_pending(survey)
+    problem = survey.state.problem
+    visits = min(problem.visits_left or 1, len(problem.layout))
+    if batch is None and not (problem.fleet and problem.fleet.day_hours):
+        batch = max(visits // _BATCHES, 1)
+
+    budgets = _budgets(problem)
+    run = partial(_run, problem, list(dict.fromkeys(names)), budgets, batch)
+    outcomes = spread(run, worlds(survey, truth, runs), executor, "Comparing")
+    skipped = {name: why for one in outcomes for name, why in one.items() if isinstance(why, str)}
+    scores = {
+        name: np.array([one[name] for one in outcomes], float)
+        for name in outcomes[0]
+        if name not in skipped
+    }
+    if len(scores) == 1 and skipped:
+        raise InputError(" ".join(skipped.values()))
+    # Where the truth comes from a fixed model, its posterior knows the mean score of each map.
+    trusted = truth is None and not isinstance(problem.model, Learned)
+    unit = survey.settings.unit
+    return Comparison(budgets, unit, visits, problem.criterion.name, trusted, scores, skipped)
+
+
+def spread(
+    job: Callable[[Item], Result], items: Sequence[Item], executor: Executor | None, label: str
+) -> list[Result]:
+    """Do a job for each item, here or on an executor, with progress and in order."""
+    if executor is None:
+        return [job(item) for item in track(items, label)]
+    futures = [executor.submit(job, item) for item in items]
+    try:
+        return [future.result() for future in track(futures, label)]
+    finally:
+        for future in futures:
+            future.cancel()
+
+
+def _budgets(problem: Problem) -> list[float]:
+    """Even steps from nothing to the remaining budget; whole visits where all cost the same."""
+    budgets = np.linspace(0, problem.remaining, _BUDGETS + 1)
+    cost = problem.costs.worst(0, problem.methods[0])
+    if problem.costs.uniform and problem.fleet is None and cost > 0:
+        budgets[:-1] = np.floor(budgets[:-1] / cost + 1e-9) * cost
+    return np.unique(budgets).tolist()
+
+
+def _run(
+    problem: Problem, names: list[str], budgets: list[float], batch: int | None, world: World
+) -> dict[str, list[Score] | str]:
+    """Each strategy's scores in one world, or why it cannot run."""
+    problem = problem.but(seed=world.seed)
+    outcomes: dict[str, list[Score] | str] = {}
+    for name in track(names, "Comparing"):
+        try:
+            outcomes[name] = replay(problem, world, name, budgets, batch)
+        except InputError as error:
+            outcomes[name] = str(error)
+    return outcomes

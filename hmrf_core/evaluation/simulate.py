@@ -1,0 +1,105 @@
+"""Step through one simulated campaign."""
+
+from dataclasses import dataclass, field, replace
+
+import numpy as np
+
+from hmrf_core.arrays import Ints
+from hmrf_core.campaign.log import Entry, Log
+from hmrf_core.campaign.plan import Plan
+from hmrf_core.campaign.visits import Visit
+from hmrf_core.errors import check_count
+from hmrf_core.evaluation.replay import campaign, score
+from hmrf_core.evaluation.truths import Truth, truth_from_column, without_pending, worlds
+from hmrf_core.planning.problem import Problem, Sample
+from hmrf_core.progress import track
+from hmrf_core.survey import Survey
+
+__all__ = ["Simulation", "Step", "truth_from_column"]
+
+
+@dataclass(frozen=True, eq=False)
+class Step:
+    """One batch of a simulated campaign, and where the campaign stands after it."""
+
+    site_ids: list[str]
+    rows: Ints
+    results: Ints
+    visits: int
+    spent: float
+    accuracy: float
+    """The share of mapped sites that the MPM map truly has right."""
+    expected_accuracy: float
+    entry: Entry = field(repr=False)
+
+
+class Simulation:
+    """A campaign on a copy of a survey. The same `seed` gives any strategy the same truth."""
+
+    def __init__(
+        self,
+        survey: Survey,
+        strategy: str = "auto",
+        truth: Truth = None,
+        batch: int | None = 1,
+        seed: int = 0,
+    ) -> None:
+        check_count("The size of a batch", batch, least=1)
+        self._survey, self.strategy = without_pending(survey), strategy
+        self._start = self._problem = self._survey.state.problem
+        (self._world,) = worlds(self._survey, truth, 1, seed)
+        self._batch = batch
+        self._campaign = campaign(self._start, self._world, strategy, batch)
+        self.truth = self._world.truth[self._start.layout.numbers]
+        self.finished = False
+        self.steps = [self._step(Sample.of(), self._start)]
+
+    def step(self) -> bool:
+        """Visit the next batch; False once there is none."""
+        try:
+            made = next(self._campaign, None)
+        except BaseException:
+            # A cancelled step ends the generator, so the next one needs a new one.
+            self._campaign = campaign(self._problem, self._world, self.strategy, self._batch)
+            raise
+        if made is not None:
+            self.steps.append(self._step(*made))
+            self._problem = made[1]
+        self.finished = made is None or self._problem.remaining <= 0
+        return made is not None
+
+    def run(self) -> None:
+        """Go on until the budget is spent."""
+        visits = min(self._problem.visits_left or 0, len(self.truth))
+        for _ in track(range(-(-visits // (self._batch or max(visits, 1)))), "Simulating"):
+            if not self.step():
+                return
+        while self.step():
+            pass
+
+    def survey_at(self, step: int) -> Survey:
+        """The survey as it stood after a step, to read its maps."""
+        entries = [one.entry for one in self.steps[1 : step % len(self.steps) + 1]]
+        survey = self._survey.copy()
+        survey.change(lambda state: replace(state, log=Log((*state.log.entries, *entries))))
+        return survey
+
+    def _step(self, sample: Sample, after: Problem) -> Step:
+        plan = Plan(self._survey.state.setup, self._problem, sample, self.strategy)
+        results = self._world.results(self._problem, sample)
+        visits = [
+            Visit(site_id=stop.site_id, result=int(result), method=stop.method, note="simulated")
+            for stop, result in zip(plan.stops, results, strict=True)
+        ]
+        metres = float(np.sum([stop.metres for stop in plan.stops]))
+        scored = score(after, self._world.truth)
+        return Step(
+            plan.site_ids,
+            plan.rows,
+            results,
+            visits=len(after.evidence) - len(self._start.evidence),
+            spent=self._start.remaining - after.remaining,
+            accuracy=scored.accuracy,
+            expected_accuracy=scored.expected_accuracy,
+            entry=Entry(action="record", visits=visits, metres=metres),
+        )

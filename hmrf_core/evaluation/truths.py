@@ -1,0 +1,79 @@
+"""True maps to test strategies on: drawn from the model, or known from a census."""
+
+import numpy as np
+import pandas as pd
+from numpy.typing import ArrayLike
+
+from hmrf_core.arrays import Ints
+from hmrf_core.campaign.visits import parse_result
+from hmrf_core.errors import InputError
+from hmrf_core.evaluation.replay import World
+from hmrf_core.planning.problem import Problem
+from hmrf_core.survey import Survey
+
+Truth = str | ArrayLike | None
+"""The name of a census column, a class per row, or None to draw from the model."""
+
+
+def truth_from_column(survey: Survey, column: str) -> Ints:
+    """The class of each row, from a column of class names or numbers."""
+    codes, entries = pd.factorize(survey.sites.column(column), use_na_sentinel=False)
+    classes = []
+    for code, entry in enumerate(entries):
+        try:
+            classes.append(int(parse_result(entry, survey.settings.classes)))
+        except ValueError:
+            site = survey.sites.ids[int(np.argmax(codes == code))]
+            found = "nothing" if pd.isna(entry) or entry == "" else repr(str(entry))
+            raise InputError(
+                f"Column {column!r} must give every site's true class, but site {site} has "
+                f"{found}. Write one of {', '.join(survey.settings.classes)}."
+            ) from None
+    return np.array(classes)[codes]
+
+
+def worlds(survey: Survey, truth: Truth, count: int, seed: int = 0) -> list[World]:
+    """`count` worlds, each with its own luck in detection."""
+    problem = survey.state.problem
+    rng = np.random.default_rng([problem.seed, seed])
+    if truth is None:
+        maps = list(problem.belief.draw(count, rng))
+    else:
+        maps = [_known(survey, truth)[problem.layout.rows]] * count
+    return [World(one, int(rng.integers(2**31))) for one in maps]
+
+
+def _known(survey: Survey, truth: str | ArrayLike) -> Ints:
+    classes = truth_from_column(survey, truth) if isinstance(truth, str) else np.asarray(truth)
+    count = len(survey.settings.classes)
+    if classes.shape != (len(survey.sites),) or not np.isin(classes, range(count)).all():
+        raise InputError(
+            f"A truth needs a class from 0 to {count - 1} for each of the "
+            f"{len(survey.sites):,} sites, in the order of their ids."
+        )
+    problem = survey.state.problem
+    evidence, layout = problem.evidence, problem.layout
+    classes = classes.astype(np.int64)
+    true = classes[layout.rows[evidence.visited]]
+    clashes = evidence.visited[np.isneginf(evidence.log_likelihoods[np.arange(len(true)), true])]
+    if clashes.size:
+        raise InputError(
+            f"The truth contradicts the recorded result at site {layout.id(clashes[0])}. Use a "
+            "truth drawn from the model, or a project without visits."
+        )
+    return classes
+
+
+def without_pending(survey: Survey) -> Survey:
+    """A copy to simulate on, in which the budget of the pending visits is free again."""
+    survey = survey.copy()
+    survey.recall()
+    _check_budget(survey.state.problem)
+    return survey
+
+
+def _check_budget(problem: Problem) -> None:
+    if not np.isfinite(problem.remaining):
+        raise InputError("There is no budget to spend in a simulation. Set one.")
+    if problem.remaining <= 0:
+        raise InputError("The budget is spent, so there is nothing left to simulate. Raise it.")
