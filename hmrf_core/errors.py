@@ -1,6 +1,7 @@
 """The exceptions that the package raises on purpose."""
 
 from collections.abc import Sequence
+from numbers import Integral
 
 
 class InputError(ValueError):
@@ -15,3 +16,9 @@ def listed(values: Sequence[object], most: int = 5) -> str:
     """Name the first few values for a message, and count the rest."""
     shown = ", ".join(str(value) for value in values[:most])
     return shown if len(values) <= most else f"{shown} and {len(values) - most:,} more"
+
+
+def check_count(name: str, count: object, least: int = 0) -> None:
+    """Refuse anything but None or a whole number from `least` up."""
+    if count is not None and not (isinstance(count, Integral) and int(count) >= least):
+        raise InputError(f"{name} must be a whole number, {least} or more, not {count!r}.")

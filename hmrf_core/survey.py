@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
-from numbers import Integral
 from typing import Any, Literal, get_args
 
 import numpy as np
@@ -16,7 +15,7 @@ from hmrf_core.campaign.settings import Settings
 from hmrf_core.campaign.setup import Setup
 from hmrf_core.campaign.state import State
 from hmrf_core.campaign.visits import Visit
-from hmrf_core.errors import InputError
+from hmrf_core.errors import InputError, check_count
 from hmrf_core.inference.field import Method
 from hmrf_core.planning.criteria import CriterionName
 from hmrf_core.planning.policy import Policy
@@ -199,9 +198,8 @@ def _asking(state: State, criterion: CriterionName | None, method: str | None) -
 
 
 def _check_extent(settings: Settings, size: int | None, days: int | None) -> None:
-    for name, count in (("size", size), ("number of days", days)):
-        if count is not None and (not isinstance(count, Integral) or count < 0):
-            raise InputError(f"A plan's {name} must be a whole number, 0 or more, not {count!r}.")
+    check_count("The size of a plan", size)
+    check_count("The number of days", days)
     if days is not None and not (settings.travel and settings.travel.day_hours):
         raise InputError("To plan by days, set the length of a crew's day (travel.day_hours).")
     if size is None and days is None and settings.budget is None:

@@ -76,7 +76,10 @@ def recalling(state: State, site_ids: Sequence[str] | None) -> Entry:
 def undoing(state: State) -> Entry:
     if not state.log.in_force:
         raise InputError("There is nothing to undo.")
-    return Entry(action="undo", undone=max(state.log.in_force))
+    latest = max(state.log.in_force)
+    if state.log.entries[latest].action == "move":
+        raise InputError("The sites have changed since then. Correct or remove the visit instead.")
+    return Entry(action="undo", undone=latest)
 
 
 def _with_methods(state: State, visits: Sequence[Visit]) -> list[Visit]:

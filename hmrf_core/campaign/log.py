@@ -33,7 +33,7 @@ def _now() -> datetime.datetime:
 class Entry(Frozen):
     """One change to a campaign."""
 
-    action: Literal["record", "import", "correct", "send", "recall", "undo"]
+    action: Literal["record", "import", "correct", "send", "recall", "undo", "move"]
     time: datetime.datetime = Field(default_factory=_now)
     visits: tuple[Visit, ...] = ()
     """Visits added. They are numbered from 1 through the whole log."""

@@ -20,7 +20,9 @@ class Selection(Frozen):
     """Sites by id, by column, or both. A bare list is the `ids`; a bare name, the `column`."""
 
     ids: tuple[str, ...] = ()
+    """The ids of the sites."""
     column: str | None = None
+    """A column of the sites that selects more of them."""
     values: tuple[str, ...] = ()
     """The entries of the column that select a site. Without any, the column says yes or no."""
 

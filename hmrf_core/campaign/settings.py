@@ -33,6 +33,8 @@ class SurveyMethod(Frozen):
     """One way to survey a site, such as a torch count or an eDNA kit."""
 
     detection: Detection = Detection()
+    """How reliable one visit is."""
+    """How reliable a visit by this method is."""
     zone_detection: dict[str, Detection] = Field(default_factory=dict)
     """Detection in the zones where it differs."""
     cost: PositiveFloat = 1.0
@@ -47,7 +49,9 @@ class Settings(Frozen):
     ordered: bool | None = None
     """Whether the classes are steps on a scale, such as abundance. Unset, the visits decide."""
     model: Annotated[Learned | CentredPotts | Potts, Field(discriminator="kind")] = Learned()
+    """What is assumed before the visits: learned, centred or potts."""
     neighbourhood: Neighbourhood = Neighbourhood()
+    """Which sites are neighbours, and so tend to be alike."""
 
     detection: Detection = Detection()
     zone_detection: dict[str, Detection] = Field(default_factory=dict)
@@ -65,6 +69,7 @@ class Settings(Frozen):
     """The sites that count towards the goal. Unset, all do."""
 
     budget: NonNegativeFloat | None = None
+    """All that the campaign may spend."""
     unit: Literal["visits", "hours", "money"] = "visits"
     """What the budget and all costs are counted in."""
     cost: float | str | tuple[float, ...] = 1.0
@@ -74,11 +79,14 @@ class Settings(Frozen):
     cost_weight: NonNegativeFloat = 0.0
     """What a unit of cost is worth in the criterion. Above 0, a plan may leave budget unspent."""
     travel: Travel | None = None
+    """How crews get around. Unset, travel is free and sites are not routed."""
     spacing: NonNegativeFloat = 0.0
     """The least distance between any two visited sites, in metres."""
     moves: Moves | None = None
+    """How far each site may lie from the one before."""
 
     criterion: CriterionName = "mpm"
+    """The goal: mpm (most sites right), presences, treatment, entropy or mpe."""
     miss_cost: PositiveFloat = 1.0
     """The cost of leaving an occupied site untreated."""
     false_alarm_cost: PositiveFloat = 1.0
@@ -86,7 +94,9 @@ class Settings(Frozen):
     target_accuracy: Probability | None = None
     """The share of sites mapped correctly at which the survey may stop."""
     strategy: Annotated[str, AfterValidator(strategy_name)] = "auto"
+    """How sites are chosen."""
     seed: NonNegativeInt = 0
+    """Fixes all random choices, so that the same inputs give the same plan."""
 
     @field_validator("classes", mode="before")
     @classmethod

@@ -53,6 +53,7 @@ class Setup:
             np.array(settings.class_costs or [0.0] * len(settings.classes)),
             settings.cost_weight,
         )
+        budget = np.inf if settings.budget is None else settings.budget
         return Problem(
             layout,
             settings.model,
@@ -61,7 +62,8 @@ class Setup:
             open=~self._mask(settings.closed),
             mapped=self._mapped(),
             criterion=Criterion(settings.criterion, settings.miss_cost, settings.false_alarm_cost),
-            remaining=np.inf if settings.budget is None else settings.budget,
+            budget=budget,
+            remaining=budget,
             must_visit=np.flatnonzero(self._mask(settings.must_visit)),
             spacing=settings.spacing,
             moves=settings.moves,

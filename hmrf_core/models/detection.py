@@ -54,6 +54,10 @@ class Detection(Frozen):
                     f"Row {number + 1} of the confusion matrix sums to {sum(row):g}. A row holds "
                     "the chances of all results for one true class, so make it sum to 1."
                 )
+        if self.confusion is not None and (self.chance is not None or self.false_record):
+            raise InputError(
+                "Detection has both a confusion matrix and separate chances. Keep only one of them."
+            )
         if self.chance is not None and self.chance <= self.false_record:
             raise InputError(
                 f"With detection {self.chance:g} and false records {self.false_record:g}, a "

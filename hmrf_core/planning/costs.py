@@ -26,6 +26,11 @@ class Costs:
         """Whether all visits cost the same."""
         return not any(np.ptp(part) for part in (self.sites, self.methods, self.results))
 
+    @cached_property
+    def least(self) -> float:
+        """The least that a plan must reserve for a visit."""
+        return float(self.sites.min() * self.methods.min() + self.results.max())
+
     def of(self, sites: Ints | int, methods: Ints | int, results: Ints | int) -> Floats:
         return self.sites[sites] * self.methods[methods] + self.results[results]
 

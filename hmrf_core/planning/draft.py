@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 from dataclasses import replace
+from itertools import repeat
 
 import numpy as np
 
@@ -119,13 +120,13 @@ class Draft:
         if self._routes:
             self._routes.add(site, method)
 
-    def take(self, sites: Iterable[int]) -> None:
+    def take(self, sites: Iterable[int], methods: Iterable[int] | None = None) -> None:
         """Add sites in the order given, passing over those that are not allowed."""
-        for site in sites:
-            if self.full:
+        for site, method in zip(sites, repeat(None) if methods is None else methods, strict=False):
+            if self.full or self.remaining + ROUNDING < self.problem.costs.least:
                 return
-            if self._free[site] and self.allowed(np.array([site]))[0]:
-                self.add(site)
+            if self._free[site] and self.allowed(np.array([site]), method)[0]:
+                self.add(site, method)
 
     def reroute(self) -> bool:
         """Shorten the routes, and say whether that freed any time."""

@@ -66,6 +66,8 @@ class Problem:
     mapped: Mask
     """The sites that count in the criterion."""
     criterion: Criterion = field(default_factory=Criterion)
+    budget: float = np.inf
+    """The whole campaign's budget."""
     remaining: float = np.inf
     """The budget that is neither spent nor reserved for pending visits."""
     pending: Sample = field(default_factory=Sample.of)
@@ -139,6 +141,11 @@ class Problem:
         if not changes.keys() & {"layout", "model", "evidence", "seed"}:
             other.__dict__["_shared"] = self._shared
         return other
+
+    def with_remaining(self, remaining: float) -> Self:
+        """The problem under the budget that would leave this much."""
+        spent = self.budget - self.remaining if np.isfinite(self.budget) else 0.0
+        return self.but(budget=spent + remaining, remaining=remaining)
 
     def after(self, sample: Sample, results: Ints, travel_cost: float = 0.0) -> Self:
         """The problem once these visits, none of them pending, have these results."""

@@ -37,6 +37,18 @@ def fill(draft: Draft, gains: Gains) -> Draft:
     return draft
 
 
+def merits(draft: Draft, sites: Ints, gains: Floats, method: int) -> Floats:
+    """Gains net of the weighted cost, and per unit of cost where that is what runs out."""
+    problem = draft.problem
+    if problem.costs.uniform and not problem.costs.weight and not problem.fleet:
+        return gains
+    prices = draft.prices(sites, method)
+    net = gains - problem.costs.weight * prices
+    if problem.costs.weight and not np.isfinite(problem.remaining):
+        return net
+    return net / np.maximum(prices, 1e-12)
+
+
 def _add_best(draft: Draft, gains: Gains) -> bool:
     if draft.full:
         return False
@@ -55,11 +67,7 @@ def _offer(draft: Draft, gains: Gains, method: int) -> tuple[float, int, int] | 
     """The score of the best visit by one method, its site, and the method."""
     problem = draft.problem
     sites, scores = gains.score(draft, method)
-    if problem.costs.weight or problem.fleet or not problem.costs.uniform:
-        prices = draft.prices(sites, method)
-        scores = scores - problem.costs.weight * prices
-        if np.isfinite(problem.remaining) or not problem.costs.weight:
-            scores = scores / np.maximum(prices, 1e-12)
+    scores = merits(draft, sites, scores, method)
     best = draft.best(sites, scores, method)
     if best is None or (problem.costs.weight and scores[best] <= 0):
         return None

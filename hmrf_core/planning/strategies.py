@@ -1,9 +1,11 @@
 """The table of strategies, which the app, the command line and comparisons all read."""
 
+from dataclasses import replace
 from importlib import import_module
 from typing import NamedTuple
 
 from hmrf_core.errors import InputError
+from hmrf_core.planning.costs import ROUNDING
 from hmrf_core.planning.problem import Problem, Sample
 
 
@@ -51,6 +53,8 @@ def choose(problem: Problem, size: int | None, strategy: str) -> Sample:
     module = import_module(f"{__package__}.{STRATEGIES[strategy].module}")
     if problem.days == 0 or size == 0:
         return Sample.of()
+    if problem.remaining + ROUNDING < problem.costs.least:
+        return replace(Sample.of(), shortfall="No visit fits the budget that is left. Raise it.")
     if size is not None and strategy in _FAR_SIGHTED and _on_paid_outing(problem):
         # The best next stops are the first of the best route for all the time that is left.
         whole = module.choose(problem, max(size, _HORIZON))
