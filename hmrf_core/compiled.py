@@ -8,6 +8,7 @@ from functools import cache, partial
 from typing import Any, TypeVar, cast
 
 import numba
+from numba.core import event
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 Item = TypeVar("Item")
@@ -30,6 +31,36 @@ def kernel_with(**options: Any) -> Callable[[Function], Function]:
 def kernel(function: Function) -> Function:
     """Compile a function on first use and cache it on disk. See `kernel_with`."""
     return kernel_with()(function)
+
+
+class _Compiling(event.Listener):
+    """Hears of every compilation. Loading a kernel from the cache on disk is none."""
+
+    depth = 0
+    announce: Callable[[], None] | None = None
+
+    def on_start(self, event: event.Event) -> None:
+        self.depth += 1
+        announce, self.announce = self.announce, None
+        if announce:
+            announce()
+
+    def on_end(self, event: event.Event) -> None:
+        self.depth -= 1
+
+
+_compiling = _Compiling()
+event.register("numba:compile", _compiling)
+
+
+def is_compiling() -> bool:
+    """Whether some thread is compiling a kernel just now."""
+    return _compiling.depth > 0
+
+
+def on_first_compile(announce: Callable[[], None]) -> None:
+    """Call `announce` when a kernel next has to be compiled, so that the user can be told."""
+    _compiling.announce = announce
 
 
 def thread_count() -> int:
