@@ -1,0 +1,232 @@
+"""The Potts model, with raw potentials or centred on a prevalence."""
+
+from abc import abstractmethod
+from collections.abc import Sequence
+from typing import Annotated, Any, Literal, Self
+from weakref import WeakKeyDictionary
+
+import numpy as np
+import pydantic
+from pydantic import BeforeValidator, field_validator, model_validator
+
+from hmrf_core.arrays import Floats
+from hmrf_core.errors import InputError, listed
+from hmrf_core.inference.field import Field
+from hmrf_core.models.belief import Belief, Model
+from hmrf_core.models.centring import centred_field, coupling_limit
+from hmrf_core.models.detection import Probability
+from hmrf_core.models.evidence import Evidence
+from hmrf_core.sites.layout import Layout
+
+MOST_BETA = 10.0
+"""Equal neighbours then weigh 22,000 times more, and the map is all but frozen."""
+_NEVER_CERTAIN = 1e-6
+"""The least prior probability, so that a result can always overrule the prior."""
+
+Row = tuple[float, ...]
+Table = tuple[Row, ...]
+Prevalence = Annotated[float | Row, BeforeValidator(lambda value: _shares(value))]
+
+_latest_priors: WeakKeyDictionary[Layout, tuple[Model, Field]] = WeakKeyDictionary()
+
+
+class FixedModel(Model):
+    """A model whose prior does not change with the visits."""
+
+    def prior(self, layout: Layout, classes: int) -> Field:
+        """The field before any visit."""
+        model, field = _latest_priors.get(layout, (None, None))
+        if model is not self or field is None or field.classes != classes:
+            field = self._build(layout, classes)
+            _latest_priors[layout] = self, field
+        return field
+
+    def check(self, layout: Layout, classes: int) -> None:
+        self.prior(layout, classes)
+
+    def believe(self, layout: Layout, evidence: Evidence, seed: int) -> Belief:
+        prior = self.prior(layout, evidence.classes)
+        return Belief(prior.given(evidence.visited, evidence.log_likelihoods), seed)
+
+    @abstractmethod
+    def _build(self, layout: Layout, classes: int) -> Field: ...
+
+
+class CentredPotts(FixedModel):
+    """A Potts model whose maps have the stated prevalence, at any patchiness."""
+
+    kind: Literal["centred"] = "centred"
+    prevalence: Prevalence | str | None = None
+    """The share of sites in any class above 0, a share per class, or the name of a column with
+    each site's chance of a class above 0. Unset, all classes are equally common."""
+    zone_prevalence: dict[str, Prevalence] = pydantic.Field(default_factory=dict)
+    """The prevalence in the zones where it differs."""
+    patchiness: Probability = 0.7
+    """From 0, independent sites, to 1, the strongest coupling at which the prevalence holds."""
+
+    def _build(self, layout: Layout, classes: int) -> Field:
+        wanted = np.empty((len(layout), classes))
+        if isinstance(self.prevalence, str):
+            wanted[:] = _spread(_column(layout, self.prevalence, chances=True), classes)
+        else:
+            wanted[:] = _class_shares(self.prevalence, classes, "The prevalence")
+        for zone, prevalence in self.zone_prevalence.items():
+            name = f"The prevalence of zone {zone!r}"
+            wanted[layout.zone(zone)] = _class_shares(prevalence, classes, name)
+        wanted = wanted * (1 - classes * _NEVER_CERTAIN) + _NEVER_CERTAIN
+        beta = self.patchiness * coupling_limit(layout.graph, classes)
+        return centred_field(layout.graph, wanted, beta)
+
+
+class Potts(FixedModel):
+    """A map's probability is in proportion to the product of its site and pair potentials."""
+
+    kind: Literal["potts"] = "potts"
+    beta: float = pydantic.Field(0.5, ge=-MOST_BETA, le=MOST_BETA)
+    """Equal neighbours weigh exp(beta), and others 1."""
+    pair: Table | None = None
+    """The weight of each pair of neighbouring classes, in place of `beta`."""
+    site_potentials: Table | Row | tuple[str, ...] | None = None
+    """A weight per class: one row per site in file order, one row for all, or column names."""
+    zone_potentials: dict[str, Row] = pydantic.Field(default_factory=dict)
+    """The weight per class in the zones where it differs."""
+
+    @staticmethod
+    def centred(prevalence: Any = None, patchiness: float = 0.7, **more: Any) -> CentredPotts:
+        """A Potts model given by its prevalence and patchiness. See `CentredPotts`."""
+        return CentredPotts(prevalence=prevalence, patchiness=patchiness, **more)
+
+    @field_validator("pair", "site_potentials", mode="plain")
+    @classmethod
+    def _read_weights(cls, value: Any, info: pydantic.ValidationInfo) -> Any:
+        if value is None:
+            return None
+        names = isinstance(value, list | tuple) and all(isinstance(name, str) for name in value)
+        if info.field_name == "site_potentials" and names and value:
+            return tuple(value)
+        weights = _weights(value, f"Setting {info.field_name!r}")
+        return tuple(weights.tolist() if weights.ndim == 1 else map(tuple, weights.tolist()))
+
+    @model_validator(mode="after")
+    def _check(self) -> Self:
+        for zone, row in self.zone_potentials.items():
+            _weights(row, f"Zone {zone!r}")
+        if self.pair is None:
+            return self
+        pair = np.array(self.pair)
+        if pair.shape != (len(pair), len(pair)) or not np.allclose(pair, pair.T, atol=0):
+            raise InputError(
+                f"The pair table {pair.tolist()} must be square and symmetric, as neighbours "
+                "have no order. Give row a, column b the same weight as row b, column a."
+            )
+        if np.ptp(np.log(pair)) > MOST_BETA * (1 + 1e-9):
+            raise InputError(
+                f"The pair table's weights run from {pair.min():g} to {pair.max():g}. Keep the "
+                f"largest within {np.exp(MOST_BETA):,.0f} times the smallest."
+            )
+        return self
+
+    def _build(self, layout: Layout, classes: int) -> Field:
+        potentials = np.empty((len(layout), classes))
+        potentials[:] = self._site_potentials(layout, classes)
+        for zone, row in self.zone_potentials.items():
+            _check_one_per_class(row, classes, f"The potentials of zone {zone!r}")
+            potentials[layout.zone(zone)] = row
+        pair, weight = np.eye(classes), self.beta
+        if self.pair is not None:
+            _check_one_per_class(self.pair, classes, "The rows of the pair table")
+            pair, weight = (np.log(self.pair) + np.log(self.pair).T) / 2, 1.0
+        weights = np.full(len(layout.graph.edges), weight)
+        return Field(layout.graph, np.log(potentials), pair, weights)
+
+    def _site_potentials(self, layout: Layout, classes: int) -> Floats:
+        if self.site_potentials is None:
+            return np.ones(classes)
+        given = np.array(self.site_potentials)
+        _check_one_per_class(given.T, classes, "The site potentials")
+        if given.dtype.kind == "U":
+            return np.column_stack([_column(layout, name, False) for name in given.tolist()])
+        if given.size == classes:
+            return given
+        if len(given) != len(layout):
+            raise InputError(
+                f"There are {len(given):,} rows of site potentials for {len(layout):,} sites. "
+                "Give one row per site, or one row for all."
+            )
+        return given[layout.rows]
+
+
+def _weights(value: Any, name: str) -> Floats:
+    try:
+        weights = np.array(value, float)
+    except (TypeError, ValueError):
+        weights = np.array(np.nan)
+    if weights.ndim not in (1, 2) or not weights.size:
+        raise InputError(f"{name} cannot be {value!r:.60}. Give rows with one number per class.")
+    if (wrong := weights[~(np.isfinite(weights) & (weights > 0))]).size:
+        raise InputError(
+            f"{name} holds {listed(wrong)}, but potentials must be above 0. For a class that is "
+            "all but impossible, use a small weight such as 0.001."
+        )
+    return weights
+
+
+def _shares(value: Any) -> Any:
+    """Check a prevalence that is given in numbers."""
+    shares = np.asarray(value)
+    if shares.dtype.kind not in "fiu":
+        return value
+    if not np.all((shares >= 0) & (shares <= 1)):
+        raise InputError(
+            f"A prevalence must be from 0 to 1, but {shares.tolist()} was given. "
+            "If it is a percentage, divide it by 100."
+        )
+    if shares.ndim and abs(shares.sum() - 1) > 0.011:
+        raise InputError(
+            f"The shares {shares.tolist()!s:.60} sum to {shares.sum():g}. Give one per class, "
+            "with absence first, so that they sum to 1."
+        )
+    return shares.tolist()
+
+
+def _class_shares(prevalence: float | Row | None, classes: int, name: str) -> Floats:
+    if prevalence is None:
+        return np.full(classes, 1 / classes)
+    if isinstance(prevalence, tuple):
+        _check_one_per_class(prevalence, classes, f"{name}'s shares")
+        return np.array(prevalence) / sum(prevalence)
+    return _spread(np.array([prevalence]), classes)
+
+
+def _spread(occupied: Floats, classes: int) -> Floats:
+    """Share each chance of presence equally between the classes above 0."""
+    return np.column_stack([1 - occupied, *[occupied / (classes - 1)] * (classes - 1)])
+
+
+def _check_one_per_class(values: Sequence[Any] | Floats, classes: int, name: str) -> None:
+    if len(values) != classes:
+        raise InputError(
+            f"{name} are for {len(values)} classes, but the survey has {classes}. "
+            "Give one per class."
+        )
+
+
+def _column(layout: Layout, name: str, chances: bool) -> Floats:
+    """A column of probabilities, or else of potentials, by site number."""
+    import pandas as pd
+
+    cells = layout.file_column(name)
+    values = pd.to_numeric(cells, errors="coerce").astype(float)
+    valid = (values >= 0) & (values <= 1) if chances else (values > 0) & np.isfinite(values)
+    if (rows := np.flatnonzero(~valid)).size:
+        faults = [
+            f"site {layout.file_id(row)} has {'nothing' if pd.isna(cell) or cell == '' else cell}"
+            for row, cell in zip(rows[:5], cells[rows[:5]], strict=True)
+        ]
+        kind = "probabilities from 0 to 1" if chances else "potentials above 0"
+        hint = ", and divide percentages by 100" if chances else ""
+        raise InputError(
+            f"Column {name!r} must hold {kind}, but {', '.join(faults)}. "
+            f"Correct all {len(rows):,} such values{hint}."
+        )
+    return values[layout.rows]
