@@ -1,0 +1,219 @@
+"""The exact worth of samples, by whichever way is the quickest for them."""
+
+from collections.abc import Callable
+from functools import cached_property
+from itertools import product
+from typing import Self
+
+import numpy as np
+from scipy.special import comb
+
+from hmrf_core.arrays import Floats, Ints
+from hmrf_core.planning.draft import Draft
+from hmrf_core.planning.effort import Effort, in_slices
+from hmrf_core.planning.outcomes.chain import Chain, narrow_order
+from hmrf_core.planning.outcomes.moments import Moments
+from hmrf_core.planning.outcomes.subsets import binomials, subset_totals
+from hmrf_core.planning.problem import Problem, Sample
+from hmrf_core.progress import track
+
+_MOST_SITES = 20_000
+_LABEL = "Scoring samples"
+
+
+class Scorer:
+    """Scores samples that are added to some `fixed` visits, whose results are not known either.
+
+    A sample is a row of rising places in `candidates`. Its outcomes are the results of the fixed
+    visits and then its own, numbered as digits. An outcome's *worth* is its chance times the
+    criterion after it, so a sample's value is their sum. MPE is in units of exp(`log_unit`).
+    """
+
+    def __init__(self, problem: Problem) -> None:
+        self.problem = problem
+        self.classes, sites = problem.evidence.classes, len(problem.layout)
+        self._order, self._states = np.arange(sites), np.inf
+        if sites <= _MOST_SITES:
+            self._order, self._states = narrow_order(problem.layout, self.classes)
+        self._steps = np.argsort(self._order)
+        self.consider(problem.pending, np.empty(0, np.int64))
+
+    @classmethod
+    def after(cls, draft: Draft) -> Self:
+        """For samples of the sites that are free, on top of the pending visits and the draft's."""
+        problem, scorer = draft.problem, cls(draft.problem)
+        fixed = problem.pending + Sample.of(draft.sites, draft.methods)
+        scorer.consider(fixed, np.flatnonzero(draft.free()), problem.methods[0])
+        return scorer
+
+    def consider(self, fixed: Sample, sites: Ints, method: int = 0) -> None:
+        """Set the fixed visits, and the sites to draw samples from, which become `candidates`."""
+        self.fixed, self.method = fixed, method
+        self.candidates = sites[np.argsort(self._steps[sites])]
+
+    @property
+    def log_unit(self) -> float:
+        """For MPE, the log probability of the most probable map now; otherwise 0."""
+        return self._chain.log_total - self._sums.log_total
+
+    def values(self, samples: Ints) -> Floats:
+        """Each sample's expected criterion."""
+        if self.problem.criterion.name == "presences":
+            return self._expected_finds(samples)
+        return self._score(samples, self._chain, self._by_site, summed=True)[:, 0]
+
+    def worth(self, samples: Ints) -> Floats:
+        """(samples, outcomes)"""
+        return self._score(samples, self._chain, self._by_site, summed=False)
+
+    def chances(self, samples: Ints) -> Floats:
+        """(samples, outcomes)"""
+        return self._score(samples, self._sums, by_site=False, summed=False)
+
+    def effort(self, size: int, count: float, summed: bool = True) -> Effort:
+        """Of `values` for `count` samples of one size or, if not `summed`, of `worth`."""
+        if summed and self.problem.criterion.name == "presences":
+            return Effort(5e-8 * count * size + 1e-7 * self._states, 200 * self._states)
+        return min(self._efforts(size, count, self._by_site), key=_preference)
+
+    @property
+    def _by_site(self) -> bool:
+        return self.problem.criterion.name != "mpe"
+
+    @cached_property
+    def _sums(self) -> Chain:
+        return Chain.of(self.problem.belief.field, self._order)
+
+    @cached_property
+    def _chain(self) -> Chain:
+        return (
+            self._sums if self._by_site else Chain.of(self.problem.belief.field, self._order, True)
+        )
+
+    @property
+    def _tabled(self) -> Ints:
+        """The steps of the sites that moments are needed for."""
+        return np.union1d(self._steps[self.candidates], self._steps[self.problem.mapped])
+
+    def _efforts(self, size: int, count: float, by_site: bool) -> tuple[Effort, Effort]:
+        """Of sweeping each outcome, and of sharing tables. Constants are seconds per operation."""
+        classes, sites, states = self.classes, len(self._order), self._states
+        worlds = float(classes) ** min(len(self.fixed), 100)
+        outcomes = max(count, 1) * float(classes) ** min(size, 100)
+        memory = 8 * worlds * outcomes + 64 * classes * states
+        chain = classes * (5e-8 * states + 3e-5 * sites)
+        sweep = classes * ((1.5e-9 * states + 3e-8 * sites) if by_site else 5e-10 * states)
+        direct = Effort(chain + worlds * outcomes * (sweep + 1e-7), memory)
+        if not (size and count) or (by_site and self.problem.criterion.name == "presences"):
+            return direct, direct + Effort(1.0)
+        marks = len(self._tabled) * (classes - 1) if by_site else len(self.candidates) * classes
+        order = size + by_site
+        entries = comb(marks, np.arange(0 if by_site else order, order + 1)).sum()
+        messages = states * comb(marks, np.arange(order // 2 + 1)).sum()
+        tables = entries * (1e-8 + 1e-10 * states / sites) + 2e-9 * classes * messages
+        tables += 3e-5 * sites * order * (order if by_site else 1)
+        reading = 2e-8 * outcomes * (1 + by_site * marks * (0.2 if classes == 2 else 0.5))
+        memory += 16 * entries + 4 * messages
+        return direct, Effort(chain + worlds * (tables + reading), memory)
+
+    def _score(self, samples: Ints, chain: Chain, by_site: bool, summed: bool) -> Floats:
+        count, size = samples.shape
+        direct, shared = self._efforts(size, count, by_site)
+        if _preference(direct) <= _preference(shared):
+            worth = self._sweep_each(samples, chain, by_site)
+            return worth.sum(axis=1, keepdims=True) if summed else worth
+        tables = self.problem.detector.at(self.fixed.sites, self.fixed.methods)
+        parts = []
+        for results in track(list(product(range(self.classes), repeat=len(tables))), _LABEL):
+            likelihoods = tables[np.arange(len(tables)), :, np.array(results, int)]
+            given = chain.given(self._steps[self.fixed.sites], likelihoods)
+            parts.append(self._share(samples, given, by_site, summed))
+        return np.sum(parts, axis=0) if summed else np.hstack(parts)
+
+    def _share(self, samples: Ints, chain: Chain, by_site: bool, summed: bool) -> Floats:
+        size = samples.shape[1]
+        read = (self._moment_reader if by_site else self._total_reader)(chain, size)
+
+        def work(rows: slice) -> Floats:
+            worth = read(samples[rows])
+            return worth.sum(axis=1, keepdims=True) if summed else worth
+
+        return np.vstack(in_slices(work, len(samples), 2**16 // self.classes**size + 1, _LABEL))
+
+    def _moment_reader(self, chain: Chain, size: int) -> Callable[[Ints], Floats]:
+        problem, steps = self.problem, self._tabled
+        moments, sites = Moments.of(chain, steps, size + 1), self._order[steps]
+        places = np.searchsorted(steps, self._steps[self.candidates])
+        detection, mapped = problem.detector.at(sites, self.method), problem.mapped[sites]
+        return lambda samples: moments.worth(places[samples], detection, mapped, problem.criterion)
+
+    def _total_reader(self, chain: Chain, size: int) -> Callable[[Ints], Floats]:
+        marks = self.problem.detector.at(self.candidates, self.method).transpose(0, 2, 1).copy()
+        totals = subset_totals(chain, self._steps[self.candidates], marks, size)
+        shares = binomials(len(marks) * self.classes, size)[:-1].reshape(*marks.shape[:2], -1)
+
+        def read(samples: Ints) -> Floats:
+            ranks = np.zeros((1, len(samples)), np.int64)
+            for place, sites in enumerate(samples.T, 1):
+                ranks = (ranks[:, None] + shares[:, :, place].T[:, sites]).reshape(-1, len(sites))
+            return totals[ranks].T
+
+        return read
+
+    def _sweep_each(self, samples: Ints, chain: Chain, by_site: bool) -> Floats:
+        """One elimination per outcome, with many outcomes side by side in its lanes."""
+        fixed, classes, (count, size) = self.fixed, self.classes, samples.shape
+        sites = np.c_[np.tile(fixed.sites, (count, 1)), self.candidates[samples]]
+        methods = np.r_[fixed.methods, np.full(size, self.method)]
+        outcomes = classes ** len(methods)
+
+        def work(part: slice) -> Floats:
+            rows, codes = np.divmod(np.arange(part.start, part.stop), outcomes)
+            lanes, visited = np.arange(len(rows)), sites[rows]
+            results = codes[:, None] // classes ** np.arange(len(methods))[::-1] % classes
+            numbers = self.problem.detector.table_numbers[methods, visited]
+            each = self.problem.detector.tables[numbers, :, results]
+            likelihoods = np.ones((len(chain), classes, len(lanes)))
+            for visit, steps in enumerate(self._steps[visited].T):
+                likelihoods[steps, :, lanes] *= each[:, visit]
+            if not by_site:
+                return chain.totals(likelihoods)
+            joint = chain.joint(likelihoods)[self._steps].transpose(2, 0, 1)
+            return self._worth_of(joint, visited, results)
+
+        lanes = int(np.clip(2**19 / self._states, 4 if self._states > 2**17 else 32, 1024))
+        parts = in_slices(work, count * outcomes, lanes, _LABEL)
+        return np.concatenate([np.empty(0), *parts]).reshape(count, outcomes)
+
+    def _worth_of(self, joint: Floats, visited: Ints, results: Ints) -> Floats:
+        """From (outcomes, sites, classes) joint chances, and each outcome's visits."""
+        problem = self.problem
+        if problem.criterion.name == "presences":
+            on_record = np.tile(self._on_record, (len(joint), 1))
+            on_record[np.nonzero(results)[0], visited[results > 0]] = True
+            return (joint[..., 1:].sum(axis=2) * on_record) @ problem.mapped
+        chances = joint[:, 0].sum(axis=1)
+        posterior = joint / np.where(chances > 0, chances, 1)[:, None, None]
+        return chances * (problem.criterion.site_values(posterior) @ problem.mapped)
+
+    @cached_property
+    def _on_record(self) -> Ints:
+        evidence = self.problem.evidence
+        return np.isin(np.arange(len(self._order)), evidence.sites[evidence.results > 0])
+
+    def _expected_finds(self, samples: Ints) -> Floats:
+        """Presences add up site by site, so their expectation needs no outcomes."""
+        problem, fixed = self.problem, self.fixed
+        joint = self._sums.joint(np.ones((len(self._order), self.classes, 1)))
+        occupied = joint[self._steps, 1:, 0] * problem.mapped[:, None]
+        missed = occupied * ~self._on_record[:, None]
+        np.multiply.at(
+            missed, fixed.sites, problem.detector.at(fixed.sites, fixed.methods)[:, 1:, 0]
+        )
+        found = 1 - problem.detector.at(self.candidates, self.method)[:, 1:, 0]
+        gains = (missed[self.candidates] * found).sum(axis=1)
+        return occupied.sum() - missed.sum() + gains[samples].sum(axis=1)
+
+
+def _preference(effort: Effort) -> tuple[bool, float]:
+    return not effort.within(np.inf), effort.seconds
