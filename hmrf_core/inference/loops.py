@@ -2,13 +2,16 @@
 
 import numpy as np
 
-from hmrf_core.arrays import Floats, Ints
+from hmrf_core.arrays import Floats, Ints, Mask
 from hmrf_core.compiled import kernel
 from hmrf_core.inference.topology import core, fringe, per_graph, slots_of, subgraph
 from hmrf_core.sites.graph import Graph
 
 _STRONGEST = 3.0
 """At this coupling 95% of neighbours agree, and patches on a line are some twenty sites long."""
+_LOOP_ERROR = 0.26
+"""The loop correction at which BP's probabilities are at worst about 0.015 off on average."""
+_PROBES, _PROBE_SITES, _LONGEST_LOOP = 32, 150, 64
 
 
 @per_graph
@@ -39,8 +42,35 @@ def critical_coupling(graph: Graph) -> float:
 
 @per_graph
 def safe_coupling(graph: Graph) -> float:
-    """The largest beta at which BP's marginals are close to the truth for any site potentials."""
-    return min(0.8 * critical_coupling(graph), _STRONGEST)
+    """The largest beta at which BP's marginals are close to the truth for any site potentials.
+
+    It is at most 80% of the critical coupling, and less where short loops abound. To first
+    order, BP's error is the sum over the loops through a site of the correlation that survives
+    a trip round them, times the susceptibility.
+    """
+    factor = branching(graph)
+    if not factor:
+        return _STRONGEST
+    betas = np.linspace(0, min(0.8 * critical_coupling(graph), _STRONGEST), 500)
+    correlations = np.tanh(betas / 2)
+    returning = np.polyval(_loop_counts(graph, factor)[::-1], factor * correlations)
+    errors = returning * (1 + correlations) / (1 - factor * correlations)
+    return float(betas[errors <= _LOOP_ERROR][-1])
+
+
+def _loop_counts(graph: Graph, factor: float) -> Floats:
+    """By length, how many walks return to a typical site, over `factor` to that power."""
+    starts, neighbours, _, reverse = slots_of(graph)
+    loopy = core(graph)
+    sites = np.flatnonzero(loopy)
+    # Steps of the golden ratio spread evenly, and cannot fall in with a grid's columns.
+    probes = sites[((np.arange(_PROBES) * (5**0.5 - 1) / 2 + 0.5) % 1 * len(sites)).astype(int)]
+    counts, walks = np.zeros(_LONGEST_LOOP + 1), np.zeros((2, len(reverse)))
+    near = np.empty(_PROBE_SITES, np.int64)
+    for probe in probes:
+        found = _surroundings(starts, neighbours, probe, loopy, near)
+        _count_returns(starts, reverse, near[:found], 1 / factor, walks, counts)
+    return counts / _PROBES
 
 
 @kernel
@@ -58,3 +88,39 @@ def _extend_walks(
             longer[reverse[slot]] = leaving
             squares += leaving * leaving
     return np.sqrt(squares)
+
+
+@kernel
+def _surroundings(starts: Ints, neighbours: Ints, probe: int, allowed: Mask, near: Ints) -> int:
+    """Fill `near` with the allowed sites that are fewest steps from the probe. Returns how many."""
+    near[0], allowed[probe], done, found = probe, False, 0, 1
+    while done < found:
+        for slot in range(starts[near[done]], starts[near[done] + 1]):
+            if allowed[neighbours[slot]] and found < len(near):
+                near[found], allowed[neighbours[slot]] = neighbours[slot], False
+                found += 1
+        done += 1
+    for place in range(found):
+        allowed[near[place]] = True
+    return found
+
+
+@kernel
+def _count_returns(
+    starts: Ints, reverse: Ints, near: Ints, scale: float, walks: Floats, counts: Floats
+) -> None:
+    """Follow the walks that leave near[0] and stay near. `walks` is all zeros before and after."""
+    for slot in range(starts[near[0]], starts[near[0] + 1]):
+        walks[1, slot] = scale
+    for length in range(1, len(counts)):
+        for site in near:
+            arriving = 0.0
+            for slot in range(starts[site], starts[site + 1]):
+                arriving += walks[length % 2, reverse[slot]]
+            if site == near[0]:
+                counts[length] += arriving
+            for slot in range(starts[site], starts[site + 1]):
+                walks[1 - length % 2, slot] = (arriving - walks[length % 2, reverse[slot]]) * scale
+    for site in near:
+        for slot in range(starts[site], starts[site + 1]):
+            walks[0, slot] = walks[1, slot] = 0.0

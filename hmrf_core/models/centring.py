@@ -22,9 +22,22 @@ _MOST_ROUNDS = 2000
 _EXTREME = 1e150
 
 
-def coupling_limit(graph: Graph, classes: int = 2) -> float:
-    """The largest beta at which centring holds, whatever the wanted probabilities."""
-    return safe_coupling(graph)
+def coupling_limit(graph: Graph, classes: int | Floats = 2) -> float:
+    """The largest beta at which centring holds.
+
+    `classes` is the wanted probabilities (..., classes), or just how many classes there are.
+    Then the limit must hold where only two of them compete, so it is the same for any number.
+    """
+    limit = safe_coupling(graph)
+    if not isinstance(classes, np.ndarray) or classes.shape[-1] == 2:
+        return limit
+    # One class against the rest is a two-class field with the odds ratio w (1 + (w - 1) alike),
+    # for w = exp(beta), where `alike` is the chance that two draws from the rest agree.
+    ones, squares = np.ones(classes.shape[-1]), classes**2
+    rest = np.maximum(1 - classes, 1e-3)
+    alike = np.clip(((squares @ ones)[..., None] - squares) / rest**2, 1 / (len(ones) - 1), 1).max()
+    root = np.sqrt((1 - alike) ** 2 + 4 * alike * np.exp(2 * limit))
+    return float(np.log((root - 1 + alike) / (2 * alike)))
 
 
 def centred_field(

@@ -67,14 +67,14 @@ class CentredPotts(FixedModel):
     def _build(self, layout: Layout, classes: int) -> Field:
         wanted = np.empty((len(layout), classes))
         if isinstance(self.prevalence, str):
-            wanted[:] = _spread(_column(layout, self.prevalence, chances=True), classes)
+            wanted[:] = _spread(layout.numeric(self.prevalence, 0, 1), classes)
         else:
             wanted[:] = _class_shares(self.prevalence, classes, "The prevalence")
         for zone, prevalence in self.zone_prevalence.items():
             name = f"The prevalence of zone {zone!r}"
             wanted[layout.zone(zone)] = _class_shares(prevalence, classes, name)
         wanted = wanted * (1 - classes * _NEVER_CERTAIN) + _NEVER_CERTAIN
-        beta = self.patchiness * coupling_limit(layout.graph, classes)
+        beta = self.patchiness * coupling_limit(layout.graph, wanted)
         return centred_field(layout.graph, wanted, beta)
 
 
@@ -96,7 +96,7 @@ class Potts(FixedModel):
         """A Potts model given by its prevalence and patchiness. See `CentredPotts`."""
         return CentredPotts(prevalence=prevalence, patchiness=patchiness, **more)
 
-    @field_validator("pair", "site_potentials", mode="plain")
+    @field_validator("pair", "site_potentials", mode="before")
     @classmethod
     def _read_weights(cls, value: Any, info: pydantic.ValidationInfo) -> Any:
         if value is None:
@@ -145,7 +145,8 @@ class Potts(FixedModel):
         given = np.array(self.site_potentials)
         _check_one_per_class(given.T, classes, "The site potentials")
         if given.dtype.kind == "U":
-            return np.column_stack([_column(layout, name, False) for name in given.tolist()])
+            columns = [_weights(layout.numeric(name, 0), f"Column {name!r}") for name in given.tolist()]
+            return np.column_stack(columns)
         if given.size == classes:
             return given
         if len(given) != len(layout):
@@ -209,24 +210,3 @@ def _check_one_per_class(values: Sequence[Any] | Floats, classes: int, name: str
             f"{name} are for {len(values)} classes, but the survey has {classes}. "
             "Give one per class."
         )
-
-
-def _column(layout: Layout, name: str, chances: bool) -> Floats:
-    """A column of probabilities, or else of potentials, by site number."""
-    import pandas as pd
-
-    cells = layout.file_column(name)
-    values = pd.to_numeric(cells, errors="coerce").astype(float)
-    valid = (values >= 0) & (values <= 1) if chances else (values > 0) & np.isfinite(values)
-    if (rows := np.flatnonzero(~valid)).size:
-        faults = [
-            f"site {layout.file_id(row)} has {'nothing' if pd.isna(cell) or cell == '' else cell}"
-            for row, cell in zip(rows[:5], cells[rows[:5]], strict=True)
-        ]
-        kind = "probabilities from 0 to 1" if chances else "potentials above 0"
-        hint = ", and divide percentages by 100" if chances else ""
-        raise InputError(
-            f"Column {name!r} must hold {kind}, but {', '.join(faults)}. "
-            f"Correct all {len(rows):,} such values{hint}."
-        )
-    return values[layout.rows]
