@@ -1,0 +1,86 @@
+"""Figures in the user's words, the same in the app, on the command line and in the report."""
+
+import math
+
+from hmrf_core.campaign.plan import Plan
+from hmrf_core.campaign.state import State
+from hmrf_core.models.findings import Finding
+from hmrf_core.models.occupancy import Interval
+from hmrf_core.planning.worth import Value
+
+_MEANINGS = {
+    "mpm": "Sites expected to be mapped correctly",
+    "presences": "Occupied sites expected to be on record",
+    "treatment": "Expected cost of wrong decisions to treat",
+    "entropy": "Expected uncertainty left",
+    "mpe": "Chance that the whole map is right",
+}
+
+
+def value_words(plan: Plan) -> tuple[str, str]:
+    """What a plan's value means, and how much it is: ("Chance that ...", "1 in 10^312")."""
+    return worded(plan.criterion, plan.estimate, int(plan.problem.mapped.sum()))
+
+
+def worded(criterion: str, value: Value, sites: int) -> tuple[str, str]:
+    """As `value_words`, for a value over this many mapped sites. ± gives the standard error."""
+    if criterion == "mpe":
+        log_mean = math.log(value.mean) if value.log_mean is None else value.log_mean
+        figure = chance_text(log_mean)
+        if value.error and figure.endswith("%"):
+            figure += f" ± {value.error:.1%}"
+        return _MEANINGS[criterion], figure
+    decimals = 2 if abs(value.mean) < 100 else 1 if abs(value.mean) < 10_000 else 0
+    figure = f"{abs(value.mean):,.{decimals}f}"
+    if round(value.error, decimals):
+        figure += f" ± {value.error:,.{decimals}f}"
+    endings = {"mpm": f" of {sites:,}", "entropy": " bits"}
+    return _MEANINGS[criterion], figure + endings.get(criterion, "")
+
+
+def chance_text(log_chance: float) -> str:
+    """A probability from its natural log: "12.3%", "1 in 4,500" or "1 in 10^312"."""
+    digits = -log_chance / math.log(10)
+    if digits <= 2:
+        return f"{math.exp(log_chance):.1%}"
+    if digits <= 6:
+        return f"1 in {round(10**digits, 1 - int(digits)):,.0f}"
+    return f"1 in 10^{digits:.1f}" if digits < 100 else f"1 in 10^{digits:.0f}"
+
+
+def share_text(share: Interval) -> str:
+    return f"{share.mean:.1%} (90% interval {share.low:.1%} to {share.high:.1%})"
+
+
+def finding_text(finding: Finding) -> str:
+    mean, low, high = (amount_text(n) for n in (finding.estimate, finding.low, finding.high))
+    unit = finding.unit if finding.unit in ("", "%") else f" {finding.unit}"
+    return f"{mean}{unit} (90% interval {low} to {high})"
+
+
+def amount_text(amount: float, digits: int = 3) -> str:
+    """About this many digits, with no exponent and no trailing zeros."""
+    if not amount or not math.isfinite(amount):
+        return f"{amount:g}"
+    decimals = min(max(digits - 1 - math.floor(math.log10(abs(amount))), 0), 6)
+    text = f"{amount:,.{decimals}f}"
+    return text.rstrip("0").removesuffix(".") if decimals else text
+
+
+def budget_text(state: State) -> str:
+    """What is spent, reserved and left."""
+    settings = state.setup.settings
+    unit = "" if settings.unit == "money" else f" {settings.unit}"
+    spent = amount_text(state.spent, 4)
+    if settings.budget is None:
+        return f"{spent}{unit} spent; no budget is set"
+    parts = [f"{spent} of {amount_text(settings.budget, 4)}{unit} spent"]
+    if state.reserved:
+        parts.append(f"{amount_text(state.reserved, 4)} reserved for pending visits")
+    left = round(state.problem.remaining, 6)
+    parts.append(f"{amount_text(abs(left), 4)} {'left' if left >= 0 else 'over the budget'}")
+    return ", ".join(parts)
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"

@@ -1,0 +1,143 @@
+"""The map layers and their colours, the same on screen and in print.
+
+Classes take the Okabe-Ito colours. Scales run from light to dark, so that they can be read with
+any colour vision and in grey.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+from hmrf_core.arrays import Floats, Ints
+from hmrf_core.campaign.posterior import Posterior
+from hmrf_core.errors import InputError
+from hmrf_core.survey import Survey
+
+Pixels = NDArray[np.uint8]
+
+LAYERS = {
+    "probability": "Probability",
+    "mpm": "Most probable class (MPM)",
+    "mpe": "Most probable map (MPE)",
+    "uncertainty": "Uncertainty",
+    "treatment": "Where to treat",
+}
+
+CLASS_COLOURS = (
+    *("#ece9dd", "#0072b2", "#e69f00", "#009e73"),
+    *("#cc79a7", "#56b4e9", "#d55e00", "#333333"),
+)
+PROBABILITY_COLOURS = ("#f7f6d8", "#b5dfb4", "#47b3c2", "#2468ac", "#0c2060")
+UNCERTAINTY_COLOURS = ("#faf5f0", "#e2c3d6", "#b785bf", "#7d479f", "#3d1160")
+_GAP = "#bdbdbd"
+_FAINT = 70
+"""The opacity, out of 255, of sites outside the region to be mapped."""
+_SHADES = 256
+
+
+@dataclass(frozen=True)
+class Legend:
+    """A colour per label or, for a scale, evenly spaced colours with a label each."""
+
+    labels: tuple[str, ...]
+    colours: tuple[str, ...]
+    limits: tuple[float, float] | None = None
+    """The ends of a scale; None for classes."""
+
+
+@dataclass(frozen=True, eq=False)
+class Layer:
+    """One map. Rows follow `sites.ids`."""
+
+    title: str
+    values: Floats | Ints
+    colours: Pixels
+    """(sites, 4): red, green, blue and opacity."""
+    legend: Legend
+
+    def paint(self, image: Ints) -> Pixels:
+        """(height, width, 4) from an image of rows, in which -1 is clear."""
+        return np.concatenate([self.colours, np.zeros((1, 4), np.uint8)])[image]
+
+
+def map_layer(survey: Survey, name: str, class_number: int | None = None) -> Layer:
+    """One of `LAYERS`. Without a class, `probability` is that of any class above 0."""
+    return posterior_layer(survey.posterior(), name, class_number)
+
+
+def posterior_layer(posterior: Posterior, name: str, class_number: int | None = None) -> Layer:
+    """As `map_layer`, from a posterior that is at hand."""
+    layer = _coloured(posterior, layer_name(name), class_number)
+    setup = posterior.state.setup
+    if setup.settings.mapped is not None:
+        layer.colours[setup.layout.rows[~setup.problem.mapped], 3] = _FAINT
+    return layer
+
+
+def layer_name(name: str) -> str:
+    """Check a layer's name, in any letter case."""
+    if name.lower() not in LAYERS:
+        raise InputError(f"There is no map {name!r}. Use one of {', '.join(LAYERS)}.")
+    return name.lower()
+
+
+def class_layer(title: str, values: Ints, names: Sequence[str], ordered: bool = False) -> Layer:
+    """Colour class numbers. Ordered classes, and more than there are colours, run light to dark."""
+    if (ordered and len(names) > 2) or len(names) > len(CLASS_COLOURS):
+        palette = _blend(PROBABILITY_COLOURS, len(names))
+    else:
+        palette = _rgba(CLASS_COLOURS[: len(names)])
+    colours = tuple(f"#{colour[:3].tobytes().hex()}" for colour in palette)
+    values = np.asarray(values, np.int64)
+    return Layer(title, values, palette[values], Legend(tuple(names), colours))
+
+
+def scale_layer(
+    title: str,
+    values: Floats,
+    limits: tuple[float, float] | None = None,
+    colours: Sequence[str] = PROBABILITY_COLOURS,
+    number_format: str = ".3g",
+) -> Layer:
+    """Colour numbers between `limits`, or else their own extremes. Gaps are grey."""
+    known = np.isfinite(values)
+    if limits is None:
+        limits = (float(values[known].min()), float(values[known].max())) if known.any() else (0, 1)
+    low, high = limits[0], limits[1] if limits[1] > limits[0] else limits[0] + 1
+    shades = np.clip((values - low) / (high - low), 0, 1) * (_SHADES - 1)
+    palette = np.concatenate([_blend(colours, _SHADES), _rgba([_GAP])])
+    labels = tuple(format(tick, number_format) for tick in np.linspace(low, high, len(colours)))
+    painted = palette[np.where(known, shades + 0.5, _SHADES).astype(np.int16)]
+    return Layer(title, values, painted, Legend(labels, tuple(colours), (low, high)))
+
+
+def _coloured(posterior: Posterior, name: str, class_number: int | None) -> Layer:
+    settings = posterior.state.setup.settings
+    classes = settings.classes
+    if name == "probability":
+        if class_number is None:
+            title, chances = "Probability of presence", 1 - posterior.probabilities[:, 0]
+        else:
+            title = f"Probability of class {classes[class_number]}"
+            chances = posterior.probabilities[:, class_number]
+        return scale_layer(title, chances, (0, 1), number_format=".0%")
+    if name == "uncertainty":
+        title, most = "Chance that the mapped class is wrong", 1 - 1 / len(classes)
+        return scale_layer(title, posterior.uncertainty, (0, most), UNCERTAINTY_COLOURS, ".0%")
+    if name == "treatment":
+        return class_layer(LAYERS[name], posterior.treat.astype(np.int64), ("leave", "treat"))
+    mapped = posterior.mpm if name == "mpm" else posterior.mpe
+    return class_layer(LAYERS[name], mapped, classes, bool(settings.ordered))
+
+
+def _rgba(colours: Sequence[str]) -> Pixels:
+    return np.array([list(bytes.fromhex(f"{colour[1:]}ff")) for colour in colours], np.uint8)
+
+
+def _blend(colours: Sequence[str], count: int) -> Pixels:
+    """`count` colours, evenly spaced along the given ones."""
+    places, stops = np.linspace(0, len(colours) - 1, count), np.arange(len(colours))
+    channels = [np.interp(places, stops, channel) for channel in _rgba(colours).T]
+    return np.column_stack(channels).round().astype(np.uint8)

@@ -1,0 +1,63 @@
+"""The arguments that several commands take, and what they stand for."""
+
+from collections.abc import Mapping
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
+
+from hmrf_core.commands.console import console
+
+if TYPE_CHECKING:
+    from hmrf_core.files.formats import Format
+    from hmrf_core.files.project import Project
+
+
+def option(metavar: str, help: str, *names: str) -> Any:
+    """An option that takes a value."""
+    return typer.Option(*names, metavar=metavar, help=help, show_default=False)
+
+
+def flag(name: str, help: str) -> Any:
+    return typer.Option(name, help=help)
+
+
+def argument(metavar: str, help: str) -> Any:
+    return typer.Argument(metavar=metavar, help=help, show_default=False)
+
+
+ProjectFile = Annotated[Path, argument("PROJECT", "The project file, such as reserve.hmrf.")]
+Output = Annotated[
+    Path | None,
+    option("FILE", "Write this file, in the format of its extension.", "-o", "--output"),
+]
+Sheet = Annotated[bool, flag("--sheet", "Write a field sheet to fill in and record.")]
+Criterion = Annotated[str | None, option("C", "mpm, mpe, entropy, presences or treatment.")]
+SurveyMethod = Annotated[str | None, option("NAME", "The survey method of the visits.")]
+
+
+def opened(path: Path) -> "Project":
+    from hmrf_core.files.project import open_project
+
+    console.announce_compiling()
+    return open_project(path)
+
+
+def chosen_format(output: Path | None, offered: Mapping[str, "Format"]) -> str:
+    """The format of a file, or CSV for standard output."""
+    from hmrf_core.files.formats import export_format
+
+    if output is None:
+        return next(name for name, offer in offered.items() if offer.suffix == ".csv")
+    return export_format(output, offered)
+
+
+def list_format(output: Path | None, sheet: bool) -> str:
+    from hmrf_core.files.site_lists import LIST_FORMATS, SHEET_FORMATS
+
+    return chosen_format(output, SHEET_FORMATS if sheet else LIST_FORMATS)
+
+
+def split(values: list[str] | None) -> list[str]:
+    """Names given one at a time, or together with commas."""
+    return [name.strip() for value in values or () for name in value.split(",") if name.strip()]

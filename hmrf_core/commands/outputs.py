@@ -1,0 +1,70 @@
+"""Commands that show what is known so far."""
+
+from pathlib import Path
+from typing import Annotated, Any
+
+from hmrf_core.commands.arguments import Output, ProjectFile, chosen_format, flag, opened, option
+from hmrf_core.commands.console import console
+from hmrf_core.errors import InputError
+
+
+def status(
+    project: ProjectFile,
+    size: Annotated[int | None, option("N", "Weigh the next N sites, not the next day.")] = None,
+    check: Annotated[bool, flag("--check", "Also cross-validate the model.")] = False,
+) -> None:
+    """Show budget, findings, and what more visits would buy."""
+    from hmrf_core.files import summary
+
+    survey = opened(project).copy()
+    state = survey.state
+    figures = summary.campaign_figures(state) | summary.map_figures(survey.posterior())
+    figures |= {name: figure for name, figure, _ in summary.learned_figures(state)}
+    if check:
+        figures |= summary.check_figures(summary.cross_validation(state))
+    figures |= summary.next_figures(survey, size)
+    console.out("".join(f"{name}: {figure}\n" for name, figure in figures.items()))
+
+
+def maps(
+    project: ProjectFile,
+    layer: Annotated[
+        str | None, option("L", "For pictures: probability, mpm, mpe, uncertainty or treatment.")
+    ] = None,
+    class_name: Annotated[
+        str | None, option("NAME", "For pictures: the probability of this class.", "--class")
+    ] = None,
+    inference: Annotated[str, option("METHOD", "auto, exact, bp or sampling.")] = "auto",
+    output: Output = None,
+) -> None:
+    """Export the maps, as a table, a GIS layer or a picture."""
+    from hmrf_core.charts.colours import layer_name
+    from hmrf_core.files.map_files import MAP_FORMATS, map_bytes
+
+    survey, format = opened(project).copy(), chosen_format(output, MAP_FORMATS)
+    layer, number, classes = layer and layer_name(layer), None, survey.settings.classes
+    if class_name is not None:
+        if class_name not in classes or layer not in (None, "probability"):
+            raise InputError(
+                f"--class {class_name} names no probability map. Use one of {', '.join(classes)}, "
+                "with no other --layer."
+            )
+        layer, number = "probability", classes.index(class_name)
+    method: Any = inference
+    console.deliver(map_bytes(survey, format, layer, number, method), output)
+    posterior = survey.posterior(method)
+    warning = "" if posterior.converged else ", which did not converge"
+    console.note(f"Expected accuracy: {posterior.accuracy:.1%} (by {posterior.method}{warning}).")
+
+
+def report(
+    project: ProjectFile,
+    output: Annotated[Path, option("FILE", "The HTML file to write.", "-o", "--output")],
+) -> None:
+    """Write a report with maps, checks and methods."""
+    from hmrf_core.files.formats import formats
+    from hmrf_core.files.report import report_html
+
+    survey = opened(project)
+    chosen_format(output, formats("html"))
+    console.deliver(report_html(survey).encode(), output)

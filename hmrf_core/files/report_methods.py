@@ -1,0 +1,113 @@
+"""A paragraph for the methods section of a paper, true of one survey."""
+
+from collections.abc import Iterator
+from importlib.metadata import version
+
+from hmrf_core.campaign.posterior import Posterior
+from hmrf_core.campaign.settings import Settings
+from hmrf_core.campaign.state import State
+from hmrf_core.campaign.visits import NO_ACCESS, NOT_HABITAT
+from hmrf_core.charts.captions import amount_text, counted
+from hmrf_core.models.detection import Detection
+from hmrf_core.models.learned import Learned
+from hmrf_core.models.potts import Potts
+from hmrf_core.planning.criteria import GOALS
+
+_INFERENCE = {
+    "exact": "exact variable elimination",
+    "bp": "loopy belief propagation",
+    "sampling": "Markov chain Monte Carlo",
+}
+
+
+def software() -> str:
+    return f"hmrf-survey {version('hmrf-survey')}"
+
+
+def methods_paragraph(posterior: Posterior) -> str:
+    state = posterior.state
+    settings = state.setup.settings
+    converged = "" if posterior.converged else ", which did not converge"
+    sentences = [
+        _area(state),
+        *_visits(state),
+        f"Classes were modelled as a hidden Markov random field {_model(settings)}.",
+        *_detection(state),
+        f"Class probabilities were computed by {_INFERENCE[posterior.method]}{converged}, and "
+        "each site was mapped as its most probable class.",
+        "The interval for the occupied area spans the central 90% of maps drawn from the posterior.",
+        f"The planner was set to the strategy “{settings.strategy}” and the goal "
+        f"“{GOALS[settings.criterion]}”.",
+        f"All computations used {software()}, with seed {settings.seed}.",
+    ]
+    return " ".join(sentences)
+
+
+def _area(state: State) -> str:
+    sites, settings = state.setup.sites, state.setup.settings
+    degree = amount_text(state.setup.layout.graph.degrees.mean(), 2)
+    return (
+        f"The area comprised {counted(len(sites), 'site')} ({sites.kind}) with {degree} neighbours "
+        f"on average, each in one of {len(settings.classes)} classes "
+        f"({', '.join(settings.classes)})."
+    )
+
+
+def _visits(state: State) -> Iterator[str]:
+    visits = state.log.standing.visits.values()
+    observed = [visit for visit in visits if isinstance(visit.result, int)]
+    if made := [visit for visit in observed if not visit.old]:
+        dates = sorted({visit.date for visit in made if visit.date})
+        span = f" from {dates[0]} to {dates[-1]}" if dates else ""
+        span = f" on {dates[0]}" if len(dates) == 1 else span
+        places = counted(len({visit.site_id for visit in made}), "site")
+        yield f"We made {counted(len(made), 'visit')} to {places}{span}."
+    else:
+        yield "No visit has a result yet."
+    if old := len(observed) - len(made):
+        yield f"The map also draws on {counted(old, 'earlier record')}."
+    for result, fate in ((NO_ACCESS, "mapped without a result"), (NOT_HABITAT, "taken as empty")):
+        if count := len({visit.site_id for visit in visits if visit.result == result}):
+            verb = "was" if count == 1 else "were"
+            yield f"{counted(count, 'site')} reported as “{result}” {verb} {fate}."
+
+
+def _model(settings: Settings) -> str:
+    model = settings.model
+    if isinstance(model, Learned):
+        columns = [*model.covariates, *filter(None, [model.prior])]
+        effects = f" and effects of {', '.join(columns)}" if columns else ""
+        return (
+            f"with Potts coupling between neighbours, around a trend made of a smooth surface"
+            f"{effects}. The trend was learned from the visits, and its uncertainty was carried "
+            "into the map"
+        )
+    if isinstance(model, Potts):
+        return f"with a Potts prior of fixed site potentials and coupling β = {model.beta:g}"
+    return (
+        f"with a Potts prior of patchiness {model.patchiness:g}, whose site potentials were solved "
+        "to give the stated prevalence"
+    )
+
+
+def _detection(state: State) -> Iterator[str]:
+    estimates = {found.table: found for found in state.problem.detector.estimates}
+    for number, (name, method) in enumerate(state.setup.settings.survey_methods.items()):
+        subject = f"Detection by {name}" if name else "Detection"
+        if found := estimates.get(number):
+            how = (
+                f"estimated from repeat visits at {found.chance:.2f} (90% interval "
+                f"{found.low:.2f} to {found.high:.2f})"
+            )
+        else:
+            how = _stated(method.detection)
+        false = method.detection.false_record
+        how += f", with a chance of {false:g} of a false record" if false else ""
+        zones = ", ".join(method.zone_detection)
+        yield f"{subject} was {how}{f', and differed in the zones {zones}' if zones else ''}."
+
+
+def _stated(detection: Detection) -> str:
+    if detection.confusion is not None:
+        return "described by a confusion matrix"
+    return "assumed to be perfect" if detection.unset else f"set to {detection.chance:g} per visit"

@@ -1,0 +1,36 @@
+"""What each setting means and holds, read off the classes that define the settings."""
+
+import re
+from collections.abc import Iterator
+from inspect import getdoc
+from typing import Any, Literal, get_args, get_origin
+
+from pydantic.fields import FieldInfo
+
+from hmrf_core.frozen import Frozen
+
+
+def explanation(field: FieldInfo) -> str:
+    """A setting's own sentences or else those of its group, then the words that it may hold."""
+    groups = groups_in(field.annotation)
+    text = field.description or (groups and getdoc(groups[0])) or ""
+    text = " ".join(re.split(r"\n\s*\n", text)[0].split())
+    words = get_args(field.annotation) if get_origin(field.annotation) is Literal else ()
+    return f"{text} One of: {', '.join(words)}.".strip() if len(words) > 1 else text
+
+
+def groups_in(annotation: Any) -> list[type[Frozen]]:
+    """The groups of settings that a field can hold, alone or by name."""
+    return list(_groups_in(annotation))
+
+
+def is_named(field: FieldInfo) -> bool:
+    """Whether the field holds entries under names of the user's choice, as `zones` does."""
+    return get_origin(field.annotation) is dict
+
+
+def _groups_in(annotation: Any) -> Iterator[type[Frozen]]:
+    if isinstance(annotation, type) and issubclass(annotation, Frozen):
+        yield annotation
+    for argument in get_args(annotation):
+        yield from _groups_in(argument)

@@ -1,0 +1,219 @@
+"""Settings as TOML: printed in full with their explanations, and applied in full or in part."""
+
+import json
+import re
+import textwrap
+import tomllib
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
+from typing import Any
+
+from pydantic.fields import FieldInfo
+
+from hmrf_core.campaign.settings import Settings
+from hmrf_core.campaign.setup import Setup
+from hmrf_core.campaign.state import State
+from hmrf_core.errors import InputError
+from hmrf_core.files.setting_help import explanation, groups_in, is_named
+from hmrf_core.files.uploads import Upload
+from hmrf_core.frozen import Frozen
+from hmrf_core.survey import Survey
+
+Key = tuple[str, ...]
+
+_WIDTH = 100
+_HEADING = """\
+# Settings of a survey. Apply them with: hmrf settings PROJECT FILE.toml
+# A file changes only the settings that it names. Unset ones are comments here.
+# To put settings back to their defaults, or to drop a zone or a method, list them first:
+# unset = ["budget", "travel.base", "zones.marsh"]"""
+
+
+def read_settings(source: Any) -> dict[str, Any]:
+    """The contents of a settings file: keywords for `Survey`, or changes for `apply_settings`."""
+    from pathlib import Path
+
+    upload = (
+        source
+        if isinstance(source, Upload)
+        else Upload(Path(source).name, Path(source).read_bytes())
+    )
+    try:
+        return tomllib.loads(upload.data.decode("utf-8-sig"))
+    except UnicodeDecodeError:
+        raise InputError(f"{upload.name} is not UTF-8 text. Save it as UTF-8.") from None
+    except tomllib.TOMLDecodeError as error:
+        raise InputError(
+            f"{upload.name} is not valid TOML: {error}. Write lines such as budget = 60 and "
+            'unit = "hours", with text in quotes.'
+        ) from None
+
+
+def parse_assignment(assignment: str) -> dict[str, Any]:
+    """`travel.crews=3` as the contents of a settings file. Plain text needs no quotes."""
+    name, equals, text = assignment.partition("=")
+    if not equals:
+        raise InputError(f"{assignment!r} gives no value. Write NAME=VALUE, such as budget=60.")
+    try:
+        value = tomllib.loads(f"value = {text}")["value"]
+    except tomllib.TOMLDecodeError:
+        value = text.strip()
+    for part in reversed(_key(name)):
+        value = {part: value}
+    return value
+
+
+def apply_settings(survey: Survey, *changes: Mapping[str, Any]) -> list[str]:
+    """Change only the settings that are named, at any depth, as one change.
+
+    The names listed under `unset` first go back to their defaults. Returns the top-level names
+    whose values changed.
+    """
+    changed: list[str] = []
+
+    def applied(state: State) -> State:
+        settings = _changed(state.setup.settings, changes)
+        changed.extend(n for n, value in settings if value != getattr(state.setup.settings, n))
+        return replace(state, setup=Setup(state.setup.sites, settings)) if changed else state
+
+    survey.change(applied)
+    return changed
+
+
+def settings_text(settings: Settings) -> str:
+    """Every setting with its explanation. Applying this text to the same survey changes nothing."""
+    return "\n\n".join([_HEADING, *_paragraphs((), Settings, settings)]) + "\n"
+
+
+def toml_value(value: Any) -> str:
+    """A number, text, truth value or list of these. JSON writes them as TOML does, but for DEL."""
+    return json.dumps(value, ensure_ascii=False).replace("\x7f", "\\u007f")
+
+
+# Applying
+
+
+def _changed(settings: Settings, changes: Sequence[Mapping[str, Any]]) -> Settings:
+    values = _opened(settings)
+    for unset in (change.get("unset", []) for change in changes):
+        for name in map(str, unset if isinstance(unset, list) else [unset]):
+            if not _exists(settings, _key(name)):
+                raise InputError(f"There is no setting {name!r} to unset. Check its spelling.")
+            values = _without(values, _key(name))
+    for change in changes:
+        values = _merged(values, {name: change[name] for name in change if name != "unset"})
+    return Settings(**values)
+
+
+def _opened(group: Any) -> Any:
+    """A group as a table, less its defaults, so that `distance = 50` still implies its rule."""
+    if not isinstance(group, Frozen):
+        return group
+    fields = type(group).model_fields
+    return {
+        name: value for name, value in group if name == "kind" or value != _default(fields[name])
+    }
+
+
+def _default(field: FieldInfo) -> Any:
+    return None if field.is_required() else field.get_default(call_default_factory=True)
+
+
+def _merged(old: Any, new: Any) -> Any:
+    """Tables are merged name by name, except that a model of another kind starts afresh."""
+    table = _opened(old)
+    if not (isinstance(table, dict) and isinstance(new, dict)):
+        return new
+    if isinstance(kind := table.get("kind"), str) and new.get("kind", kind) != kind:
+        return new
+    return table | {name: _merged(table.get(name), value) for name, value in new.items()}
+
+
+def _exists(group: Any, key: Key) -> bool:
+    if not key or group is None:
+        return True
+    table = dict(group) if isinstance(group, Frozen | dict) else {}
+    return key[0] in table and _exists(table[key[0]], key[1:])
+
+
+def _without(group: Any, key: Key) -> Any:
+    table = _opened(group)
+    if table is None or key[0] not in table:
+        return group
+    if len(key) == 1:
+        return {name: value for name, value in table.items() if name != key[0]}
+    return table | {key[0]: _without(table[key[0]], key[1:])}
+
+
+def _key(name: str) -> Key:
+    """The parts of a dotted name, such as `zones."wet meadow".column`."""
+    try:
+        nested = tomllib.loads(f"{name} = 0")
+    except tomllib.TOMLDecodeError:
+        raise InputError(
+            f"{name!r} cannot name a setting. Join its parts with dots, and put a part with "
+            'spaces in quotes: zones."wet meadow".column'
+        ) from None
+    parts = []
+    while isinstance(nested, dict) and nested:
+        part, nested = nested.popitem()
+        parts.append(part)
+    return tuple(parts) or (name,)
+
+
+# Printing
+
+
+def _paragraphs(key: Key, kind: type[Frozen], group: Frozen | None) -> Iterator[str]:
+    """A group's values and then its tables, as TOML wants. A group that is unset is comments."""
+    fields = kind.model_fields
+    tables = [
+        name for name in fields if is_named(fields[name]) or groups_in(fields[name].annotation)
+    ]
+    for name, field in fields.items():
+        if name not in tables:
+            value = getattr(group, name) if group else _default(field)
+            yield _explained(field, _assignment(name, value, group is not None))
+    for name in tables:
+        yield from _table((*key, name), fields[name], getattr(group, name) if group else None)
+
+
+def _table(key: Key, field: FieldInfo, value: Any) -> Iterator[str]:
+    kinds = groups_in(field.annotation)
+    if not kinds:
+        lines = [_assignment(name, entry, True) for name, entry in (value or {}).items()]
+        yield _explained(field, "\n".join([_header(key, bool(lines)), *(lines or ["# NAME ="])]))
+        return
+    groups: Mapping[Key, Frozen | None] = {key: value}
+    if is_named(field):
+        groups = {(*key, name): group for name, group in (value or {"NAME": None}).items()}
+    for place, group in groups.items():
+        yield "\n" + _explained(field, _header(place, group is not None))
+        yield from _paragraphs(place, type(group) if group else kinds[0], group)
+
+
+def _explained(field: FieldInfo, lines: str) -> str:
+    comment = textwrap.wrap(explanation(field), _WIDTH, initial_indent="# ", subsequent_indent="# ")
+    return "\n".join([*comment, lines])
+
+
+def _header(key: Key, live: bool) -> str:
+    return f"{'' if live else '# '}[{_dotted(key)}]"
+
+
+def _assignment(name: str, value: Any, live: bool) -> str:
+    if value is None:
+        return f"# {_dotted([name])} ="
+    line = f"{'' if live else '# '}{_dotted([name])} = "
+    if len(text := toml_value(value)) + len(line) <= _WIDTH or not isinstance(value, tuple):
+        return line + text
+    rows = [" "]
+    for item in map(toml_value, value):
+        if len(rows[-1]) + len(item) + 2 > _WIDTH:
+            rows.append(" ")
+        rows[-1] += f" {item},"
+    return "\n".join([f"{line}[", *rows, "]"])
+
+
+def _dotted(key: Sequence[str]) -> str:
+    return ".".join(p if re.fullmatch(r"[A-Za-z0-9_-]+", p) else toml_value(p) for p in key)

@@ -1,0 +1,118 @@
+"""The sites to visit, as a table and as files for the office and the field."""
+
+from collections.abc import Sequence
+
+import pandas as pd
+import shapely
+
+from hmrf_core.campaign.log import Stop
+from hmrf_core.campaign.plan import Plan
+from hmrf_core.campaign.setup import Setup
+from hmrf_core.campaign.visits import NO_ACCESS, NOT_HABITAT
+from hmrf_core.errors import InputError
+from hmrf_core.files.column_names import crs_name, with_user_columns
+from hmrf_core.files.formats import check_format, formats
+from hmrf_core.files.gps_writers import Waypoint, gpx_bytes, kml_bytes
+from hmrf_core.files.table_writers import TABLE_FORMATS, csv_bytes, excel_bytes, table_bytes
+from hmrf_core.sites.ground import WGS84
+from hmrf_core.sites.sites import Sites
+from hmrf_core.survey import Survey
+
+SHEET_FORMATS = formats("sheet", "sheet-csv")
+LIST_FORMATS = formats("csv", "xlsx", "gpkg", "geojson", "zip", "gpx", "kml") | SHEET_FORMATS
+
+Stops = Plan | Sequence[Stop]
+
+_TO_FILL_IN = ("result", "date", "observer", "note")
+
+
+def site_table(survey: Survey, stops: Stops) -> pd.DataFrame:
+    """order, site_id, x, y, those of our columns that apply, and then the user's own."""
+    sites = _setup(survey, stops).sites
+    return _with_theirs(_our_columns(sites, stops), sites)
+
+
+def site_list_bytes(survey: Survey, stops: Stops, format: str, batch: int | None = None) -> bytes:
+    """A plan, or stops such as `survey.pending`, in one of `LIST_FORMATS`.
+
+    `batch` is the number under which a plan was sent out.
+    """
+    check_format(format, LIST_FORMATS)
+    setup = _setup(survey, stops)
+    check_placed(setup.sites, format)
+    ours = _our_columns(setup.sites, stops, batch)
+    if format in SHEET_FORMATS:
+        return _field_sheet(setup, ours, format)
+    if format == "gpx":
+        return gpx_bytes(ours, setup.sites.rows(ours["site_id"]).tolist(), _base(setup))
+    if format == "kml":
+        return kml_bytes(ours, _base(setup))
+    table = _with_theirs(ours, setup.sites)
+    if format in TABLE_FORMATS:
+        return table_bytes(table, format, "sites")
+    from hmrf_core.files.layer_writers import layer_bytes
+
+    points = shapely.points(ours[["x", "y"]].to_numpy())
+    return layer_bytes(table, points, setup.sites.crs, format, "sites")
+
+
+def check_placed(sites: Sites, format: str) -> None:
+    """Raise `InputError` if a format needs longitude and latitude, and the sites have none."""
+    if LIST_FORMATS[format].needs_crs and sites.crs is None:
+        raise InputError(
+            f"{LIST_FORMATS[format].label} needs longitude and latitude, but the sites have no "
+            "coordinate reference system (CRS). Load them with their CRS, such as EPSG:32631, or "
+            "export a CSV or GeoPackage."
+        )
+
+
+def _setup(survey: Survey, stops: Stops) -> Setup:
+    return stops.setup if isinstance(stops, Plan) else survey.state.setup
+
+
+def _our_columns(sites: Sites, given: Stops, batch: int | None = None) -> pd.DataFrame:
+    stops = given.stops if isinstance(given, Plan) else given
+    stops = [stop.replace(batch=batch) for stop in stops] if batch else stops
+    site_ids = [stop.site_id for stop in stops]
+    xy = sites.xy[sites.rows(site_ids)]
+    table = pd.DataFrame(
+        {"order": range(1, len(stops) + 1), "site_id": pd.array(site_ids, "string")}
+    )
+    table["x"], table["y"] = xy.T
+    for name in ("batch", "day", "crew", "method"):
+        if any(values := [getattr(stop, name) for stop in stops]):
+            table[name] = pd.array(values)
+    if isinstance(given, Plan) and given.inclusion_probabilities is not None:
+        table["inclusion_probability"] = given.inclusion_probabilities
+    if sites.crs is not None:
+        table["longitude"], table["latitude"] = sites.to_crs(xy, WGS84).round(7).T
+        table["crs"] = crs_name(sites.crs)
+    return table
+
+
+def _with_theirs(ours: pd.DataFrame, sites: Sites) -> pd.DataFrame:
+    return with_user_columns(ours, sites.columns.iloc[sites.rows(ours["site_id"])])
+
+
+def _field_sheet(setup: Setup, ours: pd.DataFrame, format: str) -> bytes:
+    """The user's columns stay out: one called `date` or `status` would be imported as ours."""
+    settings = setup.settings
+    blanks = dict.fromkeys(_TO_FILL_IN, "")
+    sheet = ours.drop(columns="inclusion_probability", errors="ignore").assign(**blanks)
+    first = ["order", "site_id", *_TO_FILL_IN]
+    sheet = sheet[[*first, *sheet.columns.drop(first)]]
+    if format == "sheet-csv":
+        return csv_bytes(sheet)
+    choices: dict[str, Sequence[str]] = dict.fromkeys(_TO_FILL_IN, ())
+    choices["result"] = (*settings.classes, NO_ACCESS, NOT_HABITAT)
+    choices["method"] = tuple(settings.methods)
+    return excel_bytes(sheet, "field sheet", choices)
+
+
+def _base(setup: Setup) -> Waypoint | None:
+    """Where each day's route starts and ends. One long outing goes on from its last site."""
+    travel = setup.settings.travel
+    if travel is None or travel.day_hours is None:
+        return None
+    xy = travel.base or setup.sites.xy[setup.layout.rows[0]]
+    return Waypoint("Base", *setup.sites.to_crs(xy, WGS84)[0])

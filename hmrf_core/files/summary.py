@@ -1,0 +1,84 @@
+"""Where a survey stands, as labelled figures for `hmrf status` and the report."""
+
+from hmrf_core.campaign.outlook import outlook
+from hmrf_core.campaign.posterior import Posterior
+from hmrf_core.campaign.state import State
+from hmrf_core.charts.captions import budget_text, counted, finding_text, share_text
+from hmrf_core.errors import InputError
+from hmrf_core.files.column_names import crs_name
+from hmrf_core.models.findings import findings
+from hmrf_core.models.learned import LearnedBelief
+from hmrf_core.models.validation import Check, cross_validate
+from hmrf_core.survey import Survey
+
+Figures = dict[str, str]
+
+_NEXT_SITES = 10
+
+
+def campaign_figures(state: State) -> Figures:
+    sites, standing = state.setup.sites, state.log.standing
+    visits = standing.visits.values()
+    made = [visit for visit in visits if not visit.old]
+    visited = f"{len(made):,} at {counted(len({visit.site_id for visit in made}), 'site')}"
+    if old := len(visits) - len(made):
+        visited += f", and {counted(old, 'old record')}"
+    figures = {
+        "Sites": f"{len(sites):,} {sites.kind}, {crs_name(sites.crs) or 'with no CRS'}",
+        "Visits": visited,
+        "Budget": budget_text(state),
+    }
+    if standing.pending:
+        figures["Pending"] = counted(len(standing.pending), "visit")
+    return figures
+
+
+def map_figures(posterior: Posterior) -> Figures:
+    figures = {
+        "Expected accuracy": f"{posterior.accuracy:.1%}",
+        "Occupied area": share_text(posterior.occupied),
+    }
+    for number, name in enumerate(posterior.state.setup.settings.classes):
+        figures[f"Sites mapped as {name}"] = f"{(posterior.mpm == number).sum():,}"
+    return figures
+
+
+def learned_figures(state: State) -> list[tuple[str, str, str]]:
+    """The name, figure and meaning of each thing that the model learned; none for a fixed model."""
+    belief = state.problem.belief
+    if not isinstance(belief, LearnedBelief):
+        return []
+    found = findings(belief)
+    rows = [(row.name, finding_text(row), row.meaning) for row in found.rows]
+    if found.no_pattern:
+        rows.append(("Spatial pattern", "none found", "A visit says little about other sites."))
+    return rows
+
+
+def next_figures(survey: Survey, size: int | None = None) -> Figures:
+    """What the next `size` sites would buy, or else the next day, and how the policy stands."""
+    state, travel = survey.state, survey.settings.travel
+    figures = {}
+    if state.policy is not None:
+        changed = state.policy.changes(state.problem)
+        fitness = f"stale, after changes to the {', '.join(changed)}" if changed else "up to date"
+        figures["Policy"] = f"{state.policy.strategy}, {fitness}"
+    by_day = size is None and travel is not None and travel.day_hours is not None
+    try:
+        plan = survey.plan(days=1) if by_day else survey.plan(_NEXT_SITES if size is None else size)
+    except InputError as error:
+        return figures | {"Outlook": str(error)}
+    return figures | {"Outlook": outlook(state, plan).advice}
+
+
+def cross_validation(state: State) -> Check:
+    problem = state.problem
+    return cross_validate(problem.model, problem.layout, problem.evidence, problem.seed)
+
+
+def check_figures(check: Check) -> Figures:
+    return {
+        "Results predicted correctly": f"{check.accuracy:.1%}",
+        "Always guessing the commonest result": f"{check.baseline:.1%}",
+        "Brier score": f"{check.brier:.3f}",
+    }
