@@ -1,0 +1,143 @@
+import datetime
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from shapely import box
+
+import hmrf_core as hmrf
+from hmrf_core.campaign.regrid import with_sites
+from hmrf_core.sites.grids import grid_area
+
+
+def survey_of(**settings):
+    defaults = {"model": hmrf.Potts(beta=0.5), "detection": 0.8, "budget": 20}
+    return hmrf.Survey(hmrf.grid(rows=6, cols=6), **{**defaults, **settings})
+
+
+def rows(*pairs, **details):
+    return [hmrf.Visit(site_id=f"S{site:04}", result=result, **details) for site, result in pairs]
+
+
+def results(survey):
+    return [(visit.site_id, visit.result) for visit in survey.visits.values()]
+
+
+def test_record_appends_and_a_second_import_does_not():
+    survey = survey_of()
+    dated = [
+        hmrf.Visit(site_id="S0001", result=result, date=datetime.date(2026, 5, day))
+        for day, result in enumerate([0, 0, 1], 1)
+    ]
+    for file in (dated, rows((2, 0), (2, 0), (3, 1))):
+        assert len(survey.import_visits(file).visits) == 3
+        again = survey.import_visits(file[::-1])
+        assert (len(again.visits), len(again.known)) == (0, 3)
+    survey.record({"S0003": 1})
+    assert len(survey.visits) == 7
+
+
+def test_a_growing_sheet_adds_only_its_new_rows():
+    survey, sheet = survey_of(), rows((1, 0), (2, 1), (1, 0), (4, 0), (1, 0))
+    for count in (2, 3, 5, 5, 3):
+        survey.import_visits(sheet[:count])
+    assert results(survey) == [(visit.site_id, visit.result) for visit in sheet]
+
+
+def test_a_repeat_visit_in_another_file_counts():
+    survey = survey_of()
+    survey.import_visits(rows((1, 0), (2, 0), (3, 1)))
+    survey.import_visits(rows((1, 0), (7, 1)))
+    assert len(survey.visits) == 5
+
+
+def test_an_edited_sheet_without_dates_is_ambiguous():
+    survey = survey_of()
+    survey.import_visits(rows((1, 0), (2, 0), (3, 1)))
+    with pytest.raises(hmrf.InputError, match=r"S0002.*date column"):
+        survey.import_visits(rows((1, 0), (2, 1), (3, 1)))
+    survey.undo()
+    survey.import_visits(rows((1, 0), (2, 1), (3, 1)))
+    assert results(survey) == [("S0001", 0), ("S0002", 1), ("S0003", 1)]
+
+
+def test_a_correction_keeps_its_history_and_survives_a_new_import():
+    survey, file = survey_of(), rows((1, 0), (2, 0))
+    survey.import_visits(file)
+    survey.correct(2, reason="misread", result="present")
+    survey.import_visits(file)
+    assert results(survey) == [("S0001", 0), ("S0002", 1)]
+    assert survey.state.log.entries[0].visits[1].result == 0
+    survey.undo()
+    assert results(survey) == [("S0001", 0), ("S0002", 0)]
+
+
+def test_a_batch_stays_pending_and_is_planned_around():
+    survey = survey_of()
+    first = survey.plan(5)
+    survey.send(first)
+    assert survey.remaining == 15
+    assert not set(survey.plan().site_ids) & set(first.site_ids)
+    with pytest.raises(hmrf.InputError, match="already sent"):
+        survey.send(first)
+    survey.record({first.site_ids[0]: 1, first.site_ids[1]: "no access"})
+    assert [stop.site_id for stop in survey.pending] == first.site_ids[2:]
+    assert survey.remaining == 16
+    survey.recall()
+    assert survey.remaining == 19
+
+
+def test_old_records_inform_the_map_and_cost_nothing():
+    survey = survey_of()
+    survey.record({"S0001": 1}, old=True)
+    assert survey.remaining == 20
+    assert survey.posterior().probabilities[1, 1] > 0.55
+
+
+@given(
+    st.lists(st.tuples(st.sampled_from(["record", "send", "recall", "remove"]), st.integers(1, 9)))
+)
+def test_undo_retraces_any_history(steps):
+    survey, history = survey_of(budget=100), []
+    for action, number in steps:
+        before = (survey.visits, survey.pending, survey.remaining)
+        entries = len(survey.state.log.entries)
+        if action == "record":
+            survey.record({f"S{number:04}": number % 2})
+        elif action == "send":
+            survey.send(survey.plan(2, strategy="random"))
+        elif action == "recall":
+            survey.recall()
+        elif survey.visits:
+            survey.remove(max(survey.visits))
+        if len(survey.state.log.entries) > entries:
+            history.append(before)
+    for before in reversed(history):
+        survey.undo()
+        assert (survey.visits, survey.pending, survey.remaining) == before
+    with pytest.raises(hmrf.InputError, match="nothing to undo"):
+        survey.undo()
+
+
+def field(west, cell_size=10):
+    return grid_area(box(500_000 + west, 4_000_000, 500_100, 4_000_060), "EPSG:32631", cell_size)
+
+
+def test_visits_and_paint_follow_their_place_to_a_new_grid():
+    old, new = field(west=40, cell_size=20), field(west=0)
+    survey = hmrf.Survey(old, detection=0.8, closed=["S0001"])
+    survey.record({"S0005": 1})
+    survey.change(lambda state: with_sites(state, new))
+    (visit,) = survey.visits.values()
+    assert old.locate(new.xy[new.rows([visit.site_id])]).tolist() == [4]
+    assert old.locate(new.xy[new.rows(survey.settings.closed.ids)]).tolist() == [0] * 4
+    with pytest.raises(hmrf.InputError, match="sites have changed"):
+        survey.undo()
+
+
+def test_a_new_grid_never_loses_a_visit():
+    survey = hmrf.Survey(field(west=0))
+    survey.record({"S0001": 1})
+    with pytest.raises(hmrf.InputError, match=r"S0001.*lost"):
+        survey.change(lambda state: with_sites(state, field(west=40)))
+    assert len(survey.sites) == 60
