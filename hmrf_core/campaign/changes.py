@@ -105,16 +105,17 @@ def _unplanned_metres(state: State, visits: Sequence[Visit]) -> float:
     """The travel to visits that had not been sent out, and so were on no route."""
     if state.problem.fleet is None:
         return 0.0
-    standing, numbers = state.log.standing, state.setup.numbers
+    standing = state.log.standing
     new = [visit for visit in visits if not visit.old and visit.site_id not in standing.pending]
+
+    def cover(visits: Sequence[Visit]) -> float:
+        return metres_to_cover(state.problem, state.setup.numbers([v.site_id for v in visits]))
+
     if state.problem.fleet.day_hours is None:
-        return metres_to_cover(state.problem, numbers([v.site_id for v in new]), numbers([]))
-    earlier = [visit for visit in standing.visits.values() if not visit.old]
-    return sum(
-        metres_to_cover(
-            state.problem,
-            numbers([visit.site_id for visit in new if visit.date == date]),
-            numbers([visit.site_id for visit in earlier if visit.date == date]),
-        )
-        for date in dict.fromkeys(visit.date for visit in new)
-    )
+        return cover(new)
+    # Results entered one by one share their day's routes, and are not a round trip each.
+    metres = 0.0
+    for date in dict.fromkeys(visit.date for visit in new):
+        earlier = [v for v in standing.visits.values() if v.date == date and not v.old]
+        metres += cover(earlier + [visit for visit in new if visit.date == date]) - cover(earlier)
+    return metres

@@ -167,20 +167,14 @@ def leg_metres(problem: Problem, sample: Sample) -> Floats:
     return metres
 
 
-def metres_to_cover(problem: Problem, sites: Ints, same_day: Ints) -> float:
+def metres_to_cover(problem: Problem, sites: Ints) -> float:
     """An estimate of the travel to sites that were visited without being sent out.
 
-    On an outing it is the way through them, in the order given unless a shorter one is found.
-    By days it is what they add to routes through the other sites visited on the `same_day`.
+    It is the length of the shortest routes found; on an outing, the order given is one of them.
     """
     routes = Routes(problem.but(days=None, moves=None))
-    for site in same_day if routes.daily else ():
-        routes.add(site, 0)
-    before = routes.metres
     for site in sites:
         routes.add(site, 0)
-    if routes.daily and same_day.size:
-        return routes.metres - before
     given = Sample.of(sites)
     orders = [routes.arrange(given)] if routes.daily else [routes.arrange(given), given]
     return min(float(leg_metres(problem, order).sum()) for order in orders)
