@@ -65,6 +65,12 @@ class Standing:
     last_site: str | None
     """Where the latest visit was made or is to be made."""
 
+    @cached_property
+    def without_class(self) -> dict[str, str]:
+        """The sites whose latest result is "no access" or "not habitat", with that result."""
+        latest = {visit.site_id: visit.result for visit in self.visits.values()}
+        return {site: result for site, result in latest.items() if isinstance(result, str)}
+
 
 @dataclass(frozen=True, eq=False)
 class Log:
@@ -111,6 +117,13 @@ class Log:
     def batches(self) -> int:
         """How many batches have been sent out."""
         return sum(entry.action == "send" for entry in self.entries)
+
+    @property
+    def lost_stops(self) -> list[Stop]:
+        """The stops of the latest batch that gave no result, and so call for replacements."""
+        batches = [entry.sent for entry in self.in_force.values() if entry.sent]
+        lost = self.standing.without_class
+        return [stop for batch in batches[-1:] for stop in batch if stop.site_id in lost]
 
     def sort_out(self, rows: Sequence[Visit]) -> tuple[list[Visit], list[Visit]]:
         """Split the rows of a file into new visits and those that the log has.

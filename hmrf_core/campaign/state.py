@@ -41,7 +41,7 @@ class State:
         stated, ordered = fresh.evidence.stated, fresh.evidence.ordered
         last = standing.last_site
         open_, mapped = fresh.open.copy(), fresh.mapped.copy()
-        open_[self._shut] = False
+        open_[setup.numbers(list(standing.without_class))] = False
         mapped[self.not_habitat] = False
         return fresh.but(
             evidence=Evidence.of(sample.sites, sample.methods, results, stated, ordered),
@@ -71,17 +71,8 @@ class State:
     @cached_property
     def not_habitat(self) -> Ints:
         """Sites that cannot hold the species. They say nothing about their neighbours."""
-        latest = self._latest_results
-        return self.setup.numbers([site for site in latest if latest[site] == NOT_HABITAT])
-
-    @property
-    def _shut(self) -> Ints:
-        latest = self._latest_results
-        return self.setup.numbers([site for site in latest if isinstance(latest[site], str)])
-
-    @cached_property
-    def _latest_results(self) -> dict[str, int | str]:
-        return {visit.site_id: visit.result for visit in self.log.standing.visits.values()}
+        results = self.log.standing.without_class
+        return self.setup.numbers([site for site in results if results[site] == NOT_HABITAT])
 
     @cached_property
     def _pending(self) -> Sample:
