@@ -2,6 +2,7 @@
 
 import hashlib
 from typing import Literal, Self
+from weakref import WeakKeyDictionary
 
 import numpy as np
 from pydantic import model_validator
@@ -9,8 +10,10 @@ from pydantic import model_validator
 from hmrf_core.arrays import Floats
 from hmrf_core.errors import InputError
 from hmrf_core.frozen import Frozen
+from hmrf_core.models.belief import Model
 from hmrf_core.models.evidence import Evidence
-from hmrf_core.planning.problem import Problem
+from hmrf_core.planning.problem import Problem, Sample
+from hmrf_core.sites.layout import Layout
 
 
 class Progress(Frozen):
@@ -30,6 +33,8 @@ class Policy(Frozen):
     strategy: Literal["lsdp", "lspi"]
     weights: tuple[tuple[float, ...], ...]
     """(steps, sites), by site number. LSPI has one row for all steps."""
+    budget_left: tuple[float, ...] = ()
+    """Per step, the mean budget left before it in training. It tells which step a survey is at."""
     fingerprint: dict[str, str]
     """A digest of each part of the problem that training depended on."""
     curve: tuple[Progress, ...] = ()
@@ -52,6 +57,12 @@ class Policy(Frozen):
         """The weights of a step, counted from 0, by site number."""
         return np.array(self.weights[min(max(step, 0), self.steps - 1)])
 
+    def step_at(self, remaining: float, visits: int) -> int:
+        """The step for this much budget left or, if trained without one, after these visits."""
+        if not self.budget_left:
+            return visits
+        return int(np.abs(np.array(self.budget_left) - remaining).argmin())
+
     def changes(self, problem: Problem) -> list[str]:
         """What has changed since training, such as "model" or "budget"."""
         if len(self.weights[0]) != len(problem.layout):
@@ -73,22 +84,44 @@ class Policy(Frozen):
         return self
 
 
+def before_visits(problem: Problem) -> Problem:
+    """The problem at the start of its campaign."""
+    return problem.but(
+        evidence=Evidence.of([], [], [], problem.evidence.stated, problem.evidence.ordered),
+        remaining=problem.budget if np.isfinite(problem.budget) else problem.remaining,
+        pending=Sample.of(),
+        position=None,
+        days=None,
+    )
+
+
 def fingerprint(problem: Problem) -> dict[str, str]:
     """Digests of the settings behind a problem. Visits leave them as they are."""
-    layout, costs, stated = problem.layout, problem.costs, problem.evidence.stated
-    no_visits = Evidence.of([], [], [], stated, problem.evidence.ordered)
-    # The settings name columns and zones; the field shows what is in them.
-    prior = problem.model.believe(layout, no_visits, 0).field
-    parts = {
-        "sites": (layout.xy - layout.xy[0], layout.graph.edges),
-        "model": (problem.model.model_dump_json(), prior.log_potentials, prior.weights),
-        "detection": (stated.tables, stated.table_numbers),
-        "costs": (costs.sites, costs.methods, costs.results),
-        "moves": (repr(problem.moves), problem.spacing),
-        "budget": (problem.budget,),
-        "goal": (repr(problem.criterion),),
+    costs, stated = problem.costs, problem.evidence.stated
+    return {
+        **_field_digests(problem),
+        "detection": digest(stated.tables, stated.table_numbers),
+        "costs": digest(costs.sites, costs.methods, costs.results),
+        "moves": digest(repr(problem.moves)),
+        "spacing": digest(problem.spacing),
+        "budget": digest(problem.budget),
     }
-    return {name: digest(*values) for name, values in parts.items()}
+
+
+_known: WeakKeyDictionary[Layout, tuple[tuple[Model, int], dict[str, str]]] = WeakKeyDictionary()
+
+
+def _field_digests(problem: Problem) -> dict[str, str]:
+    """Every step of a campaign asks for these, so the latest are kept for each layout."""
+    layout, setting = problem.layout, (problem.model, problem.evidence.classes)
+    known = _known.get(layout)
+    if known is None or known[0] != setting:
+        # The model's settings name columns and zones; its field shows what is in them.
+        prior = before_visits(problem).but(seed=0).belief.field
+        model = digest(problem.model.model_dump_json(), prior.log_potentials, prior.weights)
+        sites = digest(layout.xy - layout.xy[0], layout.graph.edges)
+        known = _known[layout] = setting, {"sites": sites, "model": model}
+    return known[1]
 
 
 def digest(*values: object) -> str:

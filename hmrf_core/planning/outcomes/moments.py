@@ -11,10 +11,13 @@ from typing import Self
 import numpy as np
 
 from hmrf_core.arrays import Floats, Ints, Mask
-from hmrf_core.compiled import kernel, kernel_with
+from hmrf_core.compiled import kernel_with
 from hmrf_core.planning.criteria import Criterion
 from hmrf_core.planning.outcomes.chain import Chain
 from hmrf_core.planning.outcomes.subsets import binomials, subset_totals
+
+# These kernels allocate nothing, and counting references to their many views would be slow.
+_kernel = kernel_with(_nrt=False)
 
 
 @dataclass(frozen=True, eq=False)
@@ -66,7 +69,7 @@ Table = tuple[Floats, Ints, Ints, Ints]
 """The moments, their starts, binomial coefficients, and the column of each mark."""
 
 
-@kernel
+@_kernel
 def _score_samples(
     samples: Ints,
     table: Table,
@@ -78,33 +81,59 @@ def _score_samples(
     marks: Ints,
     worth: Floats,
 ) -> None:
-    classes, size, outcomes = len(payoffs), samples.shape[1], worth.shape[1]
-    width = buffers.shape[1] // outcomes
+    classes, size = len(payoffs), samples.shape[1]
+    earlier = worth.shape[1] // classes
+    width, part = buffers.shape[1] // worth.shape[1], buffers.shape[1] // classes
     for number in range(len(samples)):
-        sample = samples[number]
-        for digits in range(outcomes):
-            # A digit of 0 leaves its site out; any other names its class.
-            count, place = 0, outcomes
-            for site in sample:
-                place //= classes
-                digit = np.uint32(digits) // np.uint32(place) % np.uint32(classes)
-                if digit:
-                    marks[count] = site * (classes - 1) + np.int64(digit) - 1
-                    count += 1
-            _gather(table, marks[:count], buffers[0, digits * width :])
-        inner = buffers.shape[1]
-        for axis in range(size):
-            inner //= classes
-            _mix(detection[sample[axis]], buffers[axis % 2], buffers[1 - axis % 2], inner)
-        for outcome in range(outcomes):
-            row = buffers[size % 2, outcome * width :]
-            if entropy:
-                worth[number, outcome] = _certainty(row, classes, mapped)
-            else:
-                worth[number, outcome] = _payoff(row, payoffs, mapped)
+        sample, shared = samples[number], number > 0
+        for place in range(size - 1):
+            shared = shared and sample[place] == samples[number - 1, place]
+        # The part that leaves out the last site carries over while only that site changes.
+        for digit in range(1 if shared else 0, classes):
+            into = buffers[0, digit * part : (digit + 1) * part]
+            _fill_part(table, detection, sample, digit, marks, width, into, buffers[1, :part])
+        _mix(detection[sample[-1]], buffers[0], buffers[1], part)
+        for outcome in range(earlier):
+            for result in range(classes):
+                row = buffers[1, result * part + outcome * width :]
+                worth[number, outcome * classes + result] = (
+                    _certainty(row, classes, mapped) if entropy else _payoff(row, payoffs, mapped)
+                )
 
 
-@kernel
+@_kernel
+def _fill_part(
+    table: Table,
+    detection: Floats,
+    sample: Ints,
+    last_digit: int,
+    marks: Ints,
+    width: int,
+    into: Floats,
+    spare: Floats,
+) -> None:
+    """One row for each outcome of all but the last site, jointly with that site's digit.
+
+    A digit of 0 leaves its site out of a moment; any other names its class.
+    """
+    classes, rows = detection.shape[1], len(into) // width
+    old, new = (into, spare) if len(sample) % 2 else (spare, into)
+    for row in range(rows):
+        count, digits, place = 0, row * classes + last_digit, rows
+        for site in sample:
+            digit = np.int64(np.uint32(digits) // np.uint32(place))
+            digits, place = digits - digit * place, place // classes
+            marks[count] = site * (classes - 1) + digit - 1
+            count += digit > 0
+        _gather(table, marks[:count], old[row * width :])
+    inner = len(into)
+    for site in sample[:-1]:
+        inner //= classes
+        _mix(detection[site], old, new, inner)
+        old, new = new, old
+
+
+@_kernel
 def _gather(table: Table, marks: Ints, row: Floats) -> None:
     """The moment of these marks, and of them with each other mark."""
     values, starts, choose, columns = table
@@ -125,7 +154,7 @@ def _gather(table: Table, marks: Ints, row: Floats) -> None:
         first = end + 1
 
 
-@kernel
+@_kernel
 def _mix(steps: Floats, old: Floats, new: Floats, inner: int) -> None:
     """Turn one site's axis from indicators of its class to its results."""
     classes = len(steps)
@@ -141,7 +170,7 @@ def _mix(steps: Floats, old: Floats, new: Floats, inner: int) -> None:
                     into[at] += step * other[at]
 
 
-@kernel_with(fastmath=True)
+@kernel_with(_nrt=False, fastmath=True)
 def _payoff(row: Floats, steps: Floats, mapped: Floats) -> float:
     """The payoff of the best decision at each mapped site, summed."""
     sites, total = len(mapped), 0.0
@@ -163,7 +192,7 @@ def _payoff(row: Floats, steps: Floats, mapped: Floats) -> float:
     return total
 
 
-@kernel
+@_kernel
 def _certainty(row: Floats, classes: int, mapped: Floats) -> float:
     """Minus the entropies of the mapped sites in bits, times the row's total."""
     sites, total = len(mapped), 0.0

@@ -1,0 +1,1 @@
+"""What LSDP and LSPI share: simulated histories, the rounds of training, following a policy."""
