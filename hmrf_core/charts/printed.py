@@ -2,7 +2,6 @@
 
 import io
 import textwrap
-from typing import Literal
 
 import numpy as np
 from matplotlib.axes import Axes
@@ -10,7 +9,7 @@ from matplotlib.backends.backend_pdf import PdfPages
 from matplotlib.cm import ScalarMappable
 from matplotlib.colors import LinearSegmentedColormap
 from matplotlib.figure import Figure
-from matplotlib.patches import Patch
+from matplotlib.patches import Patch, Rectangle
 
 from hmrf_core.arrays import Floats, Ints
 from hmrf_core.campaign.posterior import Posterior
@@ -38,7 +37,7 @@ _MARKERS = {
 
 def printed_bytes(
     posterior: Posterior,
-    format: Literal["png", "pdf"] | str,
+    format: str,
     layer: str | None = None,
     class_number: int | None = None,
 ) -> bytes:
@@ -133,7 +132,7 @@ class Atlas:
         left, half = (_SIDE - _MAP[0]) / _MAP[2], length / across / 2
         place = {"transform": axes.transAxes, "clip_on": False}
         for start, colour in ((left, _INK), (left + half, "white")):
-            axes.fill_between([start, start + half], 0, 0.012, fc=colour, ec=_INK, lw=0.8, **place)
+            axes.add_patch(Rectangle((start, 0), half, 0.012, fc=colour, ec=_INK, lw=0.8, **place))
         label = label if self._sites.crs else f"{length:,g} units"
         axes.text(left, 0.022, label, fontsize=9, color=_INK, **place)
 

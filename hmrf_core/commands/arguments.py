@@ -9,7 +9,7 @@ import typer
 from hmrf_core.commands.console import console
 
 if TYPE_CHECKING:
-    from hmrf_core.files.formats import Format
+    from hmrf_core.files.exports import Format
     from hmrf_core.files.project import Project
 
 
@@ -45,7 +45,7 @@ def opened(path: Path) -> "Project":
 
 def chosen_format(output: Path | None, offered: Mapping[str, "Format"]) -> str:
     """The format of a file, or CSV for standard output."""
-    from hmrf_core.files.formats import export_format
+    from hmrf_core.files.exports import export_format
 
     if output is None:
         return next(name for name, offer in offered.items() if offer.suffix == ".csv")

@@ -43,7 +43,7 @@ class Console:
         """Save an export, or with no path print it."""
         if path is None:
             return self.out(data)
-        from hmrf_core.files.formats import save_export
+        from hmrf_core.files.exports import save_export
 
         save_export(path, data)
         return self.note(f"Wrote {path}.")

@@ -62,7 +62,7 @@ def report(
     output: Annotated[Path, option("FILE", "The HTML file to write.", "-o", "--output")],
 ) -> None:
     """Write a report with maps, checks and methods."""
-    from hmrf_core.files.formats import formats
+    from hmrf_core.files.exports import formats
     from hmrf_core.files.report import report_html
 
     survey = opened(project)

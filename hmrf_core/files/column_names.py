@@ -41,7 +41,7 @@ def free_name(name: str, taken: Iterable[object], most_bytes: int = 255) -> str:
 
 
 def short_names(names: Sequence[str], most_bytes: int) -> list[str]:
-    """Distinct names that fit. Those that fit already stay; those that start alike keep their end."""
+    """Distinct names that fit. Long names that start alike keep their ends."""
     starts = Counter(_cut(name, most_bytes).casefold() for name in names)
     short = {name: name for name in names if len(name.encode()) <= most_bytes}
     for name in names:

@@ -7,7 +7,7 @@ import pandas as pd
 
 from hmrf_core.campaign.posterior import Posterior
 from hmrf_core.files.column_names import crs_name, with_user_columns
-from hmrf_core.files.formats import check_format, formats
+from hmrf_core.files.exports import check_format, formats
 from hmrf_core.files.site_lists import check_placed
 from hmrf_core.files.table_writers import csv_bytes
 from hmrf_core.inference.field import Method

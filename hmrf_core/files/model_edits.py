@@ -2,7 +2,6 @@
 
 from dataclasses import replace
 from importlib import import_module
-from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -11,6 +10,7 @@ from hmrf_core.campaign.setup import Setup
 from hmrf_core.campaign.state import State
 from hmrf_core.errors import InputError
 from hmrf_core.evaluation.truths import truth_from_column
+from hmrf_core.files.uploads import Source
 from hmrf_core.models.detection import Detection, Detector
 from hmrf_core.models.evidence import Evidence
 from hmrf_core.models.fitting import fit_potts
@@ -20,7 +20,9 @@ from hmrf_core.planning.policy import Policy
 from hmrf_core.survey import Survey
 
 
-def add_covariate(survey: Survey, name: str, raster: Any, categorical: bool | None = None) -> str:
+def add_covariate(
+    survey: Survey, name: str, raster: Source, categorical: bool | None = None
+) -> str:
     """Sample a raster into a new column, which a learned model then uses. Says what was done."""
     from hmrf_core.files.rasters import sample_raster
 

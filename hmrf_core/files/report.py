@@ -87,9 +87,10 @@ def _maps(posterior: Posterior) -> str:
 
 def _checks(posterior: Posterior) -> str:
     problem = posterior.state.problem
+    converged = "converged" if posterior.converged else "did not converge"
+    proven = "proven to be so" if posterior.mpe_proven else "the best one found"
     inference = _paragraph(
-        f"Inference ({posterior.method}) {'converged' if posterior.converged else 'did not converge'}. "
-        f"The most probable map is {'proven to be so' if posterior.mpe_proven else 'the best one found'}."
+        f"Inference ({posterior.method}) {converged}. The most probable map is {proven}."
     )
     if len(problem.evidence.visited) < FEWEST_SITES:
         return _paragraph(f"Cross-validation needs results from {FEWEST_SITES} sites.") + inference

@@ -35,7 +35,7 @@ def methods_paragraph(posterior: Posterior) -> str:
         *_detection(state),
         f"Class probabilities were computed by {_INFERENCE[posterior.method]}{converged}, and "
         "each site was mapped as its most probable class.",
-        "The interval for the occupied area spans the central 90% of maps drawn from the posterior.",
+        "The interval for occupied area spans the central 90% of maps drawn from the posterior.",
         f"The planner was set to the strategy “{settings.strategy}” and the goal "
         f"“{GOALS[settings.criterion]}”.",
         f"All computations used {software()}, with seed {settings.seed}.",

@@ -19,6 +19,10 @@ def explanation(field: FieldInfo) -> str:
     return f"{text} One of: {', '.join(words)}.".strip() if len(words) > 1 else text
 
 
+def default(field: FieldInfo) -> Any:
+    return None if field.is_required() else field.get_default(call_default_factory=True)
+
+
 def groups_in(annotation: Any) -> list[type[Frozen]]:
     """The groups of settings that a field can hold, alone or by name."""
     return list(_groups_in(annotation))

@@ -14,8 +14,8 @@ from hmrf_core.campaign.settings import Settings
 from hmrf_core.campaign.setup import Setup
 from hmrf_core.campaign.state import State
 from hmrf_core.errors import InputError
-from hmrf_core.files.setting_help import explanation, groups_in, is_named
-from hmrf_core.files.uploads import Upload
+from hmrf_core.files.setting_help import default, explanation, groups_in, is_named
+from hmrf_core.files.uploads import Source, one_file
 from hmrf_core.frozen import Frozen
 from hmrf_core.survey import Survey
 
@@ -29,22 +29,14 @@ _HEADING = """\
 # unset = ["budget", "travel.base", "zones.marsh"]"""
 
 
-def read_settings(source: Any) -> dict[str, Any]:
+def read_settings(source: Source) -> dict[str, Any]:
     """The contents of a settings file: keywords for `Survey`, or changes for `apply_settings`."""
-    from pathlib import Path
-
-    upload = (
-        source
-        if isinstance(source, Upload)
-        else Upload(Path(source).name, Path(source).read_bytes())
-    )
+    file = one_file(source)
     try:
-        return tomllib.loads(upload.data.decode("utf-8-sig"))
-    except UnicodeDecodeError:
-        raise InputError(f"{upload.name} is not UTF-8 text. Save it as UTF-8.") from None
+        return tomllib.loads(file.text())
     except tomllib.TOMLDecodeError as error:
         raise InputError(
-            f"{upload.name} is not valid TOML: {error}. Write lines such as budget = 60 and "
+            f"{file.name} is not valid TOML: {error}. Write lines such as budget = 60 and "
             'unit = "hours", with text in quotes.'
         ) from None
 
@@ -111,12 +103,8 @@ def _opened(group: Any) -> Any:
         return group
     fields = type(group).model_fields
     return {
-        name: value for name, value in group if name == "kind" or value != _default(fields[name])
+        name: value for name, value in group if name == "kind" or value != default(fields[name])
     }
-
-
-def _default(field: FieldInfo) -> Any:
-    return None if field.is_required() else field.get_default(call_default_factory=True)
 
 
 def _merged(old: Any, new: Any) -> Any:
@@ -172,7 +160,7 @@ def _paragraphs(key: Key, kind: type[Frozen], group: Frozen | None) -> Iterator[
     ]
     for name, field in fields.items():
         if name not in tables:
-            value = getattr(group, name) if group else _default(field)
+            value = getattr(group, name) if group else default(field)
             yield _explained(field, _assignment(name, value, group is not None))
     for name in tables:
         yield from _table((*key, name), fields[name], getattr(group, name) if group else None)

@@ -11,7 +11,7 @@ from hmrf_core.campaign.setup import Setup
 from hmrf_core.campaign.visits import NO_ACCESS, NOT_HABITAT
 from hmrf_core.errors import InputError
 from hmrf_core.files.column_names import crs_name, with_user_columns
-from hmrf_core.files.formats import check_format, formats
+from hmrf_core.files.exports import check_format, formats
 from hmrf_core.files.gps_writers import Waypoint, gpx_bytes, kml_bytes
 from hmrf_core.files.table_writers import TABLE_FORMATS, csv_bytes, excel_bytes, table_bytes
 from hmrf_core.sites.ground import WGS84

@@ -17,7 +17,7 @@ from openpyxl.styles import Border, Font, PatternFill, Side
 from openpyxl.worksheet.datavalidation import DataValidation
 from openpyxl.worksheet.worksheet import Worksheet
 
-from hmrf_core.files.formats import formats
+from hmrf_core.files.exports import formats
 from hmrf_core.files.formula_guard import guard
 
 TABLE_FORMATS = formats("csv", "xlsx")
