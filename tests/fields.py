@@ -5,6 +5,7 @@ from hypothesis import strategies as st
 
 from hmrf_core.inference.field import Field
 from hmrf_core.sites.graph import Graph
+from hmrf_core.sites.layout import Layout
 
 SQUARE = ((0, 1), (1, 0))
 HEXAGONAL = (*SQUARE, (1, 1))
@@ -24,6 +25,13 @@ def lattice(rows, cols, steps=SQUARE):
 def random_tree(size, rng):
     names = rng.permutation(size)
     return Graph.from_pairs(size, [(names[i], names[rng.integers(i)]) for i in range(1, size)])
+
+
+def layout_of(graph, rows=None, zones=None, **columns):
+    """A layout with no geometry to speak of. Columns are in file order."""
+    rows = np.arange(graph.size) if rows is None else np.asarray(rows)
+    xy = np.column_stack([np.arange(graph.size), np.zeros(graph.size)])
+    return Layout(xy, graph, rows, lambda name: np.array(columns[name]), "S{}".format, zones or {})
 
 
 def potts(graph, beta, log_potentials=None, classes=2):
