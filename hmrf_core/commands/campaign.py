@@ -59,16 +59,22 @@ def record(
     crs: Annotated[
         str | None, option("CRS", "The CRS of records given by coordinates.", "--crs")
     ] = None,
+    layer: Annotated[
+        str | None, option("L", "The sheet or layer of a file that has several.")
+    ] = None,
+    day_first: Annotated[
+        bool | None, flag("--day-first/--month-first", "How to read a date such as 03/05/2026.")
+    ] = None,
     preview: Annotated[bool, flag("--preview", "Print the new visits, and save nothing.")] = False,
 ) -> None:
     """Add the results in a file: all of them, or none."""
     from hmrf_core.charts.captions import budget_text, counted
     from hmrf_core.files.log_tables import visit_table
     from hmrf_core.files.results import read_results
-    from hmrf_core.files.table_writers import csv_bytes
+    from hmrf_core.files.writers.tables import csv_bytes
 
     survey = opened(project).copy() if preview else opened(project)
-    found = read_results(results, survey, old=old, crs=crs)
+    found = read_results(results, survey, old=old, crs=crs, day_first=day_first, layer=layer)
     first = 1 + sum(len(entry.visits) for entry in survey.state.log.entries)
     entry = survey.import_visits(found.visits, results.name)
     if preview:
@@ -86,7 +92,7 @@ def log(
 ) -> None:
     """List the visits, with their numbers."""
     from hmrf_core.files.log_tables import history_table, visit_table
-    from hmrf_core.files.table_writers import TABLE_FORMATS, table_bytes
+    from hmrf_core.files.writers.tables import TABLE_FORMATS, table_bytes
 
     survey, format = opened(project), chosen_format(output, TABLE_FORMATS)
     table = (

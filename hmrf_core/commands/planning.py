@@ -63,7 +63,7 @@ def value(
     """Say what a sample picked by hand is worth."""
     import pandas as pd
 
-    from hmrf_core.files.table_writers import csv_bytes
+    from hmrf_core.files.writers.tables import csv_bytes
 
     goal: Any = criterion
     sample = opened(project).assess(site_ids, goal, method=method)
@@ -84,7 +84,7 @@ def train(
     import pandas as pd
 
     from hmrf_core.files.model_edits import train_policy
-    from hmrf_core.files.table_writers import csv_bytes
+    from hmrf_core.files.writers.tables import csv_bytes
 
     policy = train_policy(opened(project), strategy, histories)
     console.out(csv_bytes(pd.DataFrame(map(dict, policy.curve))))
@@ -105,7 +105,7 @@ def compare(
 ) -> None:
     """Find which strategy suits this area and budget."""
     from hmrf_core.evaluation.compare import compare as run
-    from hmrf_core.files.table_writers import TABLE_FORMATS, table_bytes
+    from hmrf_core.files.writers.tables import TABLE_FORMATS, table_bytes
 
     survey, format = opened(project), chosen_format(output, TABLE_FORMATS)
     options = {} if runs is None else {"runs": runs}

@@ -82,7 +82,9 @@ def settings(
     if edges is not None:
         from hmrf_core.files.results import read_pairs
 
-        changes.append({"neighbourhood": {"rule": "list", "pairs": read_pairs(edges)}})
+        changes.append(
+            {"neighbourhood": {"rule": "list", "pairs": read_pairs(edges, survey.sites)}}
+        )
     if not changes:
         return console.out(settings_file.settings_text(survey.settings))
     changed = settings_file.apply_settings(survey, *changes)

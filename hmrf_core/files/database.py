@@ -138,7 +138,7 @@ def transaction(path: Path, *, writing: bool = False) -> Iterator[Database]:
 
 def recognise(path: Path) -> None:
     """Refuse a foreign or newer file, without letting SQLite replay its journals."""
-    with _explained(path), _connect(path, "immutable=1") as connection:
+    with _explained(path), _connect(path, "mode=ro&immutable=1") as connection:
         # Lets the header be read while the file is shorter than it says, as in mid-commit.
         connection.execute("PRAGMA writable_schema = ON")
         _check_format(connection)
@@ -176,7 +176,8 @@ def _checksum(data: bytes) -> str:
 def _explained(path: Path) -> Iterator[None]:
     try:
         yield
-    except (sqlite3.Error, Damaged, _Foreign, _Newer) as error:
+    # SQLite quotes a damaged schema in its message, which Python may then fail to decode.
+    except (sqlite3.Error, UnicodeDecodeError, Damaged, _Foreign, _Newer) as error:
         raise InputError(_explanation(path, error)) from error
 
 

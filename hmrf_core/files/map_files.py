@@ -6,10 +6,10 @@ import numpy as np
 import pandas as pd
 
 from hmrf_core.campaign.posterior import Posterior
-from hmrf_core.files.column_names import crs_name, with_user_columns
 from hmrf_core.files.exports import check_format, formats
 from hmrf_core.files.site_lists import check_placed
-from hmrf_core.files.table_writers import csv_bytes
+from hmrf_core.files.writers.columns import crs_name, with_user_columns
+from hmrf_core.files.writers.tables import csv_bytes
 from hmrf_core.inference.field import Method
 from hmrf_core.survey import Survey
 
@@ -41,14 +41,14 @@ def map_bytes(
         return csv_bytes(_table(posterior))
     # Each of these loads a large library that the others do not need.
     if format == "tif":
-        from hmrf_core.files.geotiff import geotiff_bytes
+        from hmrf_core.files.writers.geotiff import geotiff_bytes
 
         return geotiff_bytes(posterior, layer, class_number)
     if format in ("png", "pdf"):
         from hmrf_core.charts.printed import printed_bytes
 
         return printed_bytes(posterior, format, layer, class_number)
-    from hmrf_core.files.layer_writers import layer_bytes
+    from hmrf_core.files.writers.layers import layer_bytes
 
     sites = posterior.state.setup.sites
     return layer_bytes(_table(posterior), sites.geometry, sites.crs, format, "map")

@@ -10,10 +10,10 @@ from hmrf_core.campaign.plan import Plan
 from hmrf_core.campaign.setup import Setup
 from hmrf_core.campaign.visits import NO_ACCESS, NOT_HABITAT
 from hmrf_core.errors import InputError
-from hmrf_core.files.column_names import crs_name, with_user_columns
 from hmrf_core.files.exports import check_format, formats
-from hmrf_core.files.gps_writers import Waypoint, gpx_bytes, kml_bytes
-from hmrf_core.files.table_writers import TABLE_FORMATS, csv_bytes, excel_bytes, table_bytes
+from hmrf_core.files.writers.columns import crs_name, with_user_columns
+from hmrf_core.files.writers.gps import Waypoint, gpx_bytes, kml_bytes
+from hmrf_core.files.writers.tables import TABLE_FORMATS, csv_bytes, excel_bytes, table_bytes
 from hmrf_core.sites.ground import WGS84
 from hmrf_core.sites.sites import Sites
 from hmrf_core.survey import Survey
@@ -50,7 +50,7 @@ def site_list_bytes(survey: Survey, stops: Stops, format: str, batch: int | None
     table = _with_theirs(ours, setup.sites)
     if format in TABLE_FORMATS:
         return table_bytes(table, format, "sites")
-    from hmrf_core.files.layer_writers import layer_bytes
+    from hmrf_core.files.writers.layers import layer_bytes
 
     points = shapely.points(ours[["x", "y"]].to_numpy())
     return layer_bytes(table, points, setup.sites.crs, format, "sites")

@@ -5,7 +5,7 @@ from hmrf_core.campaign.posterior import Posterior
 from hmrf_core.campaign.state import State
 from hmrf_core.charts.captions import budget_text, counted, finding_text, share_text
 from hmrf_core.errors import InputError
-from hmrf_core.files.column_names import crs_name
+from hmrf_core.files.writers.columns import crs_name
 from hmrf_core.models.findings import findings
 from hmrf_core.models.learned import LearnedBelief
 from hmrf_core.models.validation import Check, cross_validate

@@ -9,8 +9,8 @@ from xml.etree.ElementTree import Element, SubElement, indent, tostring
 
 import pandas as pd
 
-from hmrf_core.files.column_names import free_name
-from hmrf_core.files.table_writers import xml_text
+from hmrf_core.files.writers.columns import free_name
+from hmrf_core.files.writers.tables import xml_text
 
 NAME_LENGTH = 14
 """Many GPS units cut longer names, and replace a waypoint whose name they have already."""

@@ -14,7 +14,7 @@ from pyogrio.errors import DataLayerError, DataSourceError
 from pyproj import CRS
 
 from hmrf_core.errors import InputError
-from hmrf_core.files.column_names import free_name, short_names
+from hmrf_core.files.writers.columns import free_name, short_names
 from hmrf_core.sites.ground import WGS84, Geometries, convert_shapes
 
 _SHAPEFILE_NAME_BYTES = 10

@@ -1,0 +1,1 @@
+"""Tables and layers as the bytes of other programs' formats."""
