@@ -1,8 +1,66 @@
-"""`auto`: the best method for the problem."""
+"""`auto`: exact search where it is quick and matters, and look-ahead otherwise."""
 
-from hmrf_core.planning import look_ahead
+import numpy as np
+
+from hmrf_core.inference.exact import costs_at_most
+from hmrf_core.inference.trust import is_weak
+from hmrf_core.models.learned import LearnedBelief
+from hmrf_core.planning import exact, greedy, look_ahead
+from hmrf_core.planning.draft import Draft
+from hmrf_core.planning.exchanges import can_exchange, exchange, fill_from
+from hmrf_core.planning.gains.goal import visits_after
 from hmrf_core.planning.problem import Problem, Sample
+from hmrf_core.planning.selection import fill
+
+_MOST_ENTRIES = 1e6
+"""No search is quick on a map that is dearer to eliminate, so its effort is not even counted."""
+_TINY = 64
+"""On so few sites, exact values are quick enough to use even where BP is good."""
+_PLAN_SECONDS, _STEP_SECONDS = 0.5, 0.05
+"""The most effort for a greedy search, which exchanges then take several times over."""
+_PASSES = 3
 
 
 def choose(problem: Problem, size: int | None) -> Sample:
-    return look_ahead.choose(problem, size)
+    if not _wants_exact_values(problem, size):
+        return look_ahead.choose(problem, size)
+    draft = Draft(problem, size, revisits=True)
+    # The exact search weighs neither revisits nor survey methods.
+    plain = len(problem.methods) == 1 and not draft.free()[problem.evidence.visited].any()
+    if plain and size != 1 and exact.affordable(problem, size):
+        return _in_order_of_use(problem, size, exact.choose(problem, size))
+    if problem.moves or not greedy.effort(draft).within(
+        _STEP_SECONDS if size == 1 else _PLAN_SECONDS
+    ):
+        return look_ahead.choose(problem, size)
+    gains = _RevisableGains(problem)
+    draft = fill(draft, gains)
+    if not can_exchange(draft):
+        return draft.sample()
+    return _in_order_of_use(problem, size, exchange(draft, gains, _PASSES).sample())
+
+
+def _wants_exact_values(problem: Problem, size: int | None) -> bool:
+    """Exact values ignore later visits, so they are for a last plan or for where BP is poor."""
+    belief, name = problem.belief, problem.criterion.name
+    if isinstance(belief, LearnedBelief) or name == "presences" or problem.fleet:
+        return False
+    later = visits_after(problem, size)
+    if problem.moves and later != 0:
+        return False
+    needed = (
+        name == "mpe" or not is_weak(belief.field) or (not later and belief.field.size <= _TINY)
+    )
+    return needed and costs_at_most(belief.field, _MOST_ENTRIES)
+
+
+def _in_order_of_use(problem: Problem, size: int | None, sample: Sample) -> Sample:
+    if problem.moves or len(problem.methods) > 1:
+        return sample
+    ordered = fill_from(problem, size, sample.sites, greedy.ExactGains(problem)).sample()
+    return ordered if len(ordered) == len(sample) else sample
+
+
+class _RevisableGains(greedy.ExactGains):
+    def forget(self, site: int) -> None:
+        self._assumed = self._assumed[np.flatnonzero(self._assumed.sites != site)]

@@ -1,7 +1,5 @@
 """`bp-rank`: the most uncertain sites, ranked once (the 2010 talk's BP algorithm)."""
 
-from dataclasses import dataclass
-
 import numpy as np
 
 from hmrf_core.arrays import Floats, Ints
@@ -9,21 +7,47 @@ from hmrf_core.planning.draft import Draft
 from hmrf_core.planning.problem import Problem, Sample
 from hmrf_core.planning.selection import fill
 
+_LISTED = 2000
 
-@dataclass(frozen=True)
+
+def choose(problem: Problem, size: int | None) -> Sample:
+    return fill(Draft(problem, size), Ranking(problem)).sample()
+
+
+def doubts(probabilities: Floats) -> Floats:
+    """The chance that each site's likeliest class is wrong."""
+    return 1 - probabilities.max(axis=1)
+
+
 class Ranking:
-    """Scores that no visit changes."""
+    """`Gains` that are the mapped sites' doubts under BP, which no assumed visit changes."""
 
-    scores: Floats
+    def __init__(self, problem: Problem) -> None:
+        self.scores = doubts(problem.belief.marginals("bp").probabilities) * problem.mapped
+        self._leaders = np.empty(0, np.int64)
+        self._bar = np.inf
 
     def score(self, draft: Draft, method: int) -> tuple[Ints, Floats]:
-        sites = np.flatnonzero(draft.free())
+        problem = draft.problem
+        if problem.moves and draft.position is not None:
+            sites = draft.within_reach(method)
+        elif problem.fleet or not problem.costs.uniform or len(self.scores) <= _LISTED:
+            sites = np.flatnonzero(draft.free())
+        else:
+            sites = self._leading(draft)
         return sites, self.scores[sites]
 
     def assume(self, site: int, method: int) -> None:
         pass
 
-
-def choose(problem: Problem, size: int | None) -> Sample:
-    doubt = 1 - problem.belief.marginals("bp").probabilities.max(axis=1)
-    return fill(Draft(problem, size), Ranking(doubt * problem.mapped)).sample()
+    def _leading(self, draft: Draft) -> Ints:
+        """The top free sites. A large map is searched again only when they are used up."""
+        leaders = self._leaders
+        leaders = leaders[draft.free()[leaders] & (self.scores[leaders] >= self._bar)]
+        if not leaders.size:
+            leaders = np.flatnonzero(draft.free())
+            keys = self.scores[leaders] * (1 + 1e-10 * draft.problem.tie_breaks[leaders])
+            leaders = leaders[np.argpartition(-keys, min(_LISTED, len(keys)) - 1)[:_LISTED]]
+            self._bar = self.scores[leaders].min(initial=np.inf)
+        self._leaders = leaders
+        return leaders

@@ -1,11 +1,103 @@
 """`look-ahead`: the visits expected to improve the map most."""
 
+import numpy as np
+
+from hmrf_core.arrays import Ints
+from hmrf_core.inference.field import Field
+from hmrf_core.inference.loops import safe_coupling
+from hmrf_core.inference.trust import coupling_of, trusts_bp
+from hmrf_core.models.centring import centred_field
 from hmrf_core.models.learned import LearnedBelief
-from hmrf_core.planning import bp_max, trend_gains
+from hmrf_core.planning import trend_gains
+from hmrf_core.planning.draft import Draft
+from hmrf_core.planning.exchanges import can_exchange, exchange, fill_from
+from hmrf_core.planning.gains.cover import best_cover
+from hmrf_core.planning.gains.forecast import Forecast
+from hmrf_core.planning.gains.goal import goal_of
+from hmrf_core.planning.gains.propagated import Propagated
+from hmrf_core.planning.gains.regressed import Regressed
+from hmrf_core.planning.gains.shortlist import LENGTH, Shortlist
 from hmrf_core.planning.problem import Problem, Sample
+from hmrf_core.planning.selection import fill
+from hmrf_core.planning.walks import Walk
+
+_MOST_REGRESSED = 1000
+"""Sites times classes. Beyond this, noise in the many sampled covariances outweighs their truth."""
+_COVER_SITES, _COVER_VISITS, _COVER_SHARE = 400, 40, 0.2
+"""The most sites, visits left, and share of sites left to visit, for which the rest is laid out."""
+_CROWDED = 60
+"""With more mapped sites than this per visit, greedy choice leaves nothing to exchange."""
 
 
 def choose(problem: Problem, size: int | None) -> Sample:
     if isinstance(problem.belief, LearnedBelief):
         return trend_gains.choose(problem, size)
-    return bp_max.choose(problem, size)
+    draft = Draft(problem, size, revisits=True)
+    if draft.full or not draft.free().any():
+        return draft.sample()
+    forecast = forecast_of(problem, size)
+    gains = Shortlist(forecast, max(LENGTH, 2 * (size or problem.visits_left or 0)))
+    if problem.moves:
+        return fill(draft, Walk(gains)).sample()
+    rest = _rest_of_campaign(draft, gains)
+    draft = fill(draft, gains) if rest is None else fill_from(problem, size, rest, gains)
+    if _pays_to_exchange(draft):
+        draft = _in_order_of_use(exchange(draft, gains), gains)
+    return draft.sample()
+
+
+def forecast_of(problem: Problem, size: int | None) -> Forecast:
+    """By BP where it can be trusted; else by posterior samples, or on a large map by tamed BP."""
+    field, goal = problem.belief.field, goal_of(problem, size)
+    if trusts_bp(field):
+        return Propagated(problem, goal, field)
+    if field.log_potentials.size <= _MOST_REGRESSED:
+        return Regressed(problem, goal)
+    return Propagated(problem, goal, tamed_field(problem))
+
+
+def tamed_field(problem: Problem) -> Field:
+    """A field with the belief's true marginals, and the strongest coupling that BP can bear."""
+    field = problem.belief.field
+    beta = float(np.median(field.weights)) * safe_coupling(field.graph) / coupling_of(field)
+    probabilities = problem.belief.marginals().probabilities
+    return centred_field(field.graph, probabilities, beta, field.pair)
+
+
+def _rest_of_campaign(draft: Draft, gains: Shortlist) -> Ints | None:
+    """A static sample for all the visits that are left, if they are few enough to fit together.
+
+    The best site on its own may leave no good places for the others, so a step takes the best
+    sites of this sample instead.
+    """
+    problem, forecast = draft.problem, gains.forecast
+    left, mapped = (problem.visits_left or 0) - len(draft), np.count_nonzero(problem.mapped)
+    alike = problem.costs.uniform and len(problem.methods) == 1 and not problem.costs.weight
+    fits = 1 < left <= min(_COVER_VISITS, _COVER_SHARE * mapped) and mapped <= _COVER_SITES
+    free = np.flatnonzero(draft.free())
+    if not (alike and fits and len(free) <= 2 * _COVER_SITES) or problem.fleet or problem.spacing:
+        return None
+    if not isinstance(forecast, Propagated) or forecast.goal.own:
+        return None
+    assumed = problem.pending + Sample.of(draft.sites, draft.methods)
+    for site, method in zip(assumed.sites.tolist(), assumed.methods.tolist(), strict=True):
+        gains.assume(site, method)
+    footprints = forecast.footprints(free, problem.methods[0])
+    return free[best_cover(footprints * (1 + 1e-4 * problem.tie_breaks[free, None]), left)]
+
+
+def _pays_to_exchange(draft: Draft) -> bool:
+    """Only a plan that ends the campaign, or has no budget to say so, is judged as a whole."""
+    problem = draft.problem
+    is_last = draft.size is None or draft.size >= (problem.visits_left or 0)
+    crowded = np.count_nonzero(problem.mapped) <= max(_CROWDED * len(draft), LENGTH)
+    return is_last and crowded and can_exchange(draft) and problem.criterion.name != "presences"
+
+
+def _in_order_of_use(draft: Draft, gains: Shortlist) -> Draft:
+    if len(draft.problem.methods) > 1:
+        return draft
+    for site in reversed(draft.sites):
+        gains.forget(site)
+    ordered = fill_from(draft.problem, draft.size, np.array(draft.sites), Shortlist(gains.forecast))
+    return ordered if len(ordered) == len(draft) else draft

@@ -1,44 +1,79 @@
-"""What any sample is worth."""
+"""What any sample is worth: exactly where that is cheap, and otherwise by simulation."""
 
 import numpy as np
 
-from hmrf_core.arrays import Floats
-from hmrf_core.inference.auto import infer
+from hmrf_core.arrays import Floats, Ints
+from hmrf_core.inference.exact import costs_at_most
+from hmrf_core.inference.trust import trusts_bp
 from hmrf_core.models.learned import LearnedBelief
 from hmrf_core.planning import trend_value
-from hmrf_core.planning.criteria import Criterion
+from hmrf_core.planning.exact_value import exact_value
 from hmrf_core.planning.problem import Problem, Sample
+from hmrf_core.planning.valuation.redrawn import CHEAP_ELIMINATION, by_elimination, by_sampling
+from hmrf_core.planning.valuation.stepwise import by_propagation
+from hmrf_core.planning.valuation.whole_map import mpe_value
 from hmrf_core.planning.worth import Curve, Value
 
-_WORLDS = 16
+_POINTS, _DEAR_POINTS = 101, 9
+_LARGE = 100_000
 
 
 def value(problem: Problem, sample: Sample) -> Value:
     """The criterion's expectation once the sample and the pending visits are in."""
     if isinstance(problem.belief, LearnedBelief):
         return trend_value.value(problem, sample)
-    totals = _simulated(problem, sample, problem.criterion)
-    return Value(float(totals.mean()), float(totals.std() / _WORLDS**0.5), "simulation")
+    if problem.criterion.name == "presences":
+        return _presences(problem, sample)
+    if (exact := exact_value(problem, sample)) is not None:
+        return exact
+    if problem.criterion.name == "mpe":
+        return mpe_value(problem, sample)
+    _, means, errors, method = _simulated(problem, sample, last_only=True)
+    return Value(float(means[-1]), float(errors[-1]), method)
 
 
 def curve(problem: Problem, sample: Sample) -> Curve:
     """The expected share of mapped sites that are right after the first 0, ..., all visits."""
     if isinstance(problem.belief, LearnedBelief):
         return trend_value.curve(problem, sample)
-    visits = np.unique(np.linspace(0, len(sample), 6).astype(int))
-    shares = np.array([_simulated(problem, sample[:count], Criterion()) for count in visits])
-    shares /= max(problem.mapped.sum(), 1)
-    return Curve(visits, shares.mean(axis=1), shares.std(axis=1) / _WORLDS**0.5)
+    problem, mapped = problem.but(criterion=problem.criterion.named("mpm")), problem.mapped.sum()
+    if not mapped:
+        return Curve(np.unique([0, len(sample)]), *np.tile([[1.0], [0.0]], 1 + bool(len(sample))))
+    if (last := exact_value(problem, sample)) is None:
+        counts, means, errors, _ = _simulated(problem, sample, last_only=False)
+    else:
+        counts, errors = np.arange(len(sample) + 1), np.zeros(len(sample) + 1)
+        means = np.array([*(value(problem, sample[:k]).mean for k in counts[:-1]), last.mean])
+    # A visit never lowers the expectation, so a dip is noise.
+    means = np.minimum.accumulate(means[::-1])[::-1]
+    return Curve(counts, np.minimum(means / mapped, 1), errors / mapped)
 
 
-def _simulated(problem: Problem, sample: Sample, criterion: Criterion) -> Floats:
-    visits, rng = problem.pending + sample, problem.rng("value")
-    truths = problem.belief.draw(_WORLDS, rng)[:, visits.sites]
-    tables = problem.detector.at(visits.sites, visits.methods)
-    totals = []
-    for results in problem.detector.observe(visits.sites, visits.methods, truths, rng):
-        with np.errstate(divide="ignore"):
-            logs = np.log(tables[np.arange(len(visits)), :, results])
-        marginals = infer(problem.belief.field.given(visits.sites, logs))
-        totals.append(criterion.site_values(marginals.probabilities[problem.mapped]).sum())
-    return np.array(totals)
+def _simulated(
+    problem: Problem, sample: Sample, last_only: bool
+) -> tuple[Ints, Floats, Floats, str]:
+    """Counts of visits, the criterion's mean and standard error after each, and the method."""
+    field, points = problem.belief.field, _DEAR_POINTS
+    if costs_at_most(field, CHEAP_ELIMINATION):
+        simulate, method = by_elimination, "simulation"
+    elif trusts_bp(field):
+        simulate, method, points = by_propagation, "simulation with BP", _POINTS
+    else:
+        simulate, method = by_sampling, "simulation with sampling"
+        points = 6 if field.size < _LARGE else 3
+    # Points crowd towards the start, where the curve bends most.
+    counts = np.unique(np.ceil(len(sample) * np.linspace(0, 1, points) ** 1.5).astype(int))
+    counts = counts[-1:] if last_only else counts
+    return counts, *simulate(problem, sample, counts), method
+
+
+def _presences(problem: Problem, sample: Sample) -> Value:
+    """Presences add up site by site, so their expectation needs only the marginals."""
+    visits, evidence = problem.pending + sample, problem.evidence
+    marginals = problem.belief.marginals()
+    unrecorded = np.ones((len(problem.layout), evidence.classes - 1))
+    unrecorded[evidence.sites[evidence.results > 0]] = 0
+    misses = problem.detector.at(visits.sites, visits.methods)[:, 1:, 0]
+    np.multiply.at(unrecorded, visits.sites, misses)
+    found = (marginals.probabilities[:, 1:] * (1 - unrecorded)).sum(axis=1)
+    return Value(float(found @ problem.mapped), 0.0, marginals.method)

@@ -1,0 +1,100 @@
+"""Each criterion, as the quantity that look-ahead raises."""
+
+from collections.abc import Callable
+from functools import partial
+from typing import NamedTuple
+
+import numpy as np
+from scipy.special import entr
+
+from hmrf_core.arrays import Floats, Ints
+from hmrf_core.inference.local import Scoring
+from hmrf_core.planning.problem import Problem
+
+_SMOOTHING = 0.15
+"""The smoothing if every site were still to be visited. It grows as the root of that share,
+like the spread of what those visits will do to a site's probability."""
+_LEAST_SMOOTHING = 0.003
+"""Keeps visits apart in worth where none would change a decision on its own."""
+_OPEN_ENDED = 0.2
+"""The share of sites taken as still to be visited where there is no budget."""
+_EXPLORATION = 0.5
+"""How much of the better prospects that a find opens up is counted."""
+
+OwnGain = Callable[[Ints, Floats, Floats], Floats]
+"""From sites, (worlds, sites, classes) beliefs and (sites, classes, results) detection."""
+
+
+class Goal(NamedTuple):
+    """A visit's gain is the sum of the parts that are not None."""
+
+    scoring: Scoring | None
+    """The part that comes from the change in the whole map."""
+    own: OwnGain | None = None
+    """The part that depends on the visited site alone, per world."""
+
+
+def visits_after(problem: Problem, size: int | None) -> int | None:
+    """How many visits will follow a plan of this size; None if there is no budget to tell."""
+    left = problem.visits_left
+    if size is None:
+        return 0 if problem.days is None else left
+    return None if left is None else max(left - size, 0)
+
+
+def payoffs_of(problem: Problem) -> Floats:
+    """The payoffs with which a `Scoring` gives the criterion: mpm, treatment or entropy."""
+    criterion, classes = problem.criterion, problem.evidence.classes
+    if criterion.name == "entropy":
+        return np.empty((classes, 0))
+    return np.ascontiguousarray(criterion.payoffs(classes), float)
+
+
+def goal_of(problem: Problem, size: int | None) -> Goal:
+    """The goal of a typical visit in a plan of this size."""
+    criterion, weights = problem.criterion, problem.mapped.astype(float)
+    later = visits_after(problem, size)
+    if criterion.name == "mpe":
+        return Goal(None, _information)
+    if criterion.name == "entropy":
+        return Goal(Scoring(weights, payoffs_of(problem)))
+    mapped = max(weights.sum(), 1)
+    to_come = _OPEN_ENDED * mapped if later is None else later
+    if criterion.name == "presences":
+        return _finding(problem, weights, int(to_come))
+    planned = (problem.visits_left or 1) if size is None else size
+    share = min((to_come + (planned - 1) / 2) / mapped, 1)
+    payoffs = payoffs_of(problem)
+    stakes = np.ptp(payoffs, axis=1).mean()
+    return Goal(Scoring(weights, payoffs, stakes * max(_SMOOTHING * share**0.5, _LEAST_SMOOTHING)))
+
+
+def _finding(problem: Problem, weights: Floats, later: int) -> Goal:
+    """The chance of a new presence, and the better prospects that a result leaves for later.
+
+    Later visits will go to the likeliest sites. So a site is worth to them whatever its chance
+    exceeds that of the last site which they would reach as things stand.
+    """
+    evidence = problem.evidence
+    weights[evidence.sites[evidence.results > 0]] = 0
+    own = partial(_new_presence, weights)
+    prospects = np.flatnonzero((weights > 0) & problem.open)
+    if not 0 < later < len(prospects):
+        return Goal(None, own)
+    recorded = np.r_[0, 1 - problem.detector.tables[problem.methods[0], 1:, 0]]
+    chances = problem.belief.marginals().probabilities[prospects] @ recorded
+    bar = np.partition(chances, -later)[-later]
+    payoffs = np.column_stack([np.zeros_like(recorded), recorded - bar])
+    # Each later visit takes one prospect, which bounds what a few of them can make of a find.
+    counted = _EXPLORATION * min(later / 4, 1)
+    return Goal(Scoring(counted * weights * problem.open, payoffs, _LEAST_SMOOTHING, 0.0), own)
+
+
+def _new_presence(weights: Floats, sites: Ints, beliefs: Floats, detection: Floats) -> Floats:
+    return weights[sites] * (beliefs[..., 1:] * (1 - detection[:, 1:, 0])).sum(axis=-1)
+
+
+def _information(sites: Ints, beliefs: Floats, detection: Floats) -> Floats:
+    """By how much a visit lowers the entropy of the whole map, which stands in for MPE."""
+    results = np.einsum("wsk,skr->wsr", beliefs, detection)
+    return entr(results).sum(axis=-1) - (beliefs * entr(detection).sum(axis=-1)).sum(axis=-1)
