@@ -3,9 +3,10 @@
 import numpy as np
 import shapely
 
-from hmrf_core.arrays import Floats, Ints
+from hmrf_core.arrays import Floats
 from hmrf_core.sites.ground import Geometries
-from hmrf_core.sites.lattice import Lattice
+from hmrf_core.sites.lattice import Lattice, to_uv
+from hmrf_core.sites.outlines import spell_out
 
 _BLOCK = 32
 _STEPS_PER_CELL = 8
@@ -14,17 +15,17 @@ _STEPS_PER_CELL = 8
 def centred_in(frame: Lattice, outline: shapely.Geometry) -> Lattice:
     """The cells whose centre lies in the outline, in reading order, by scanning each row."""
     xy, ring = shapely.get_coordinates(shapely.get_parts(outline.boundary), return_index=True)
-    u, v = frame.to_uv(xy)
+    u, v = to_uv(frame.affine, xy)
     next_row = np.ceil(v - 0.5).astype(np.int64)
     starts = np.flatnonzero(ring[:-1] == ring[1:])
     ends = np.sort([next_row[starts], next_row[starts + 1]], axis=0)
-    segments, rows = _ranges(*ends)
+    segments, rows = spell_out(*ends)
     a, b = starts[segments], starts[segments] + 1
     crossings = u[a] + (rows + 0.5 - v[a]) * (u[b] - u[a]) / (v[b] - v[a])
     order = np.lexsort([crossings, rows])
     rows = rows[order]
     next_col = np.ceil(crossings[order] - frame.first_centre(rows)).astype(np.int64)
-    spans, cols = _ranges(next_col[::2], next_col[1::2])
+    spans, cols = spell_out(next_col[::2], next_col[1::2])
     return frame.at(rows[::2][spans], cols)
 
 
@@ -71,10 +72,3 @@ def inner_points(polygons: Geometries) -> Floats:
     outside = ~shapely.contains_xy(polygons, xy)
     xy[outside] = shapely.get_coordinates(shapely.point_on_surface(polygons[outside]))
     return xy
-
-
-def _ranges(starts: Ints, stops: Ints) -> tuple[Ints, Ints]:
-    """For all the integers of these ranges, the number of the range and the integer."""
-    counts = stops - starts
-    numbers = np.repeat(np.arange(len(counts)), counts)
-    return numbers, np.arange(len(numbers)) + (stops - np.cumsum(counts))[numbers]

@@ -6,12 +6,12 @@ import shapely
 from hmrf_core.arrays import Floats, Ints, Mask
 from hmrf_core.compiled import in_threads, kernel
 from hmrf_core.sites.ground import Geometries
+from hmrf_core.sites.outlines import outlines_of
 
 GAP_SHARE = 0.02
 WIDEST_GAP = 1.0
 """Sites meet across a gap of up to `GAP_SHARE` of the usual site's width, and this many metres."""
 
-_RUN = 16
 _RUNS_AT_ONCE = 20_000
 
 
@@ -33,7 +33,7 @@ def polygon_contacts(polygons: Geometries, corners: bool) -> Ints:
     the work follows the number of vertices, however they are shared among the polygons.
     """
     gap = _gap(np.sqrt(shapely.area(polygons)))
-    xy, runs, owners = _runs(polygons)
+    xy, runs, owners = outlines_of(polygons)
     extents = np.empty((len(runs), 4))
     _fill_extents(xy, runs, gap / 2, extents)
     boxes = shapely.linestrings(extents.reshape(-1, 2, 2))
@@ -57,26 +57,6 @@ def polygon_contacts(polygons: Geometries, corners: bool) -> Ints:
 
 def _gap(widths: Floats) -> float:
     return min(GAP_SHARE * float(np.median(widths)), WIDEST_GAP)
-
-
-def _runs(polygons: Geometries) -> tuple[Floats, Ints, Ints]:
-    """All vertices; each run's first and last vertex; and each run's polygon."""
-    xy = shapely.get_coordinates(polygons)
-    counts, owners = shapely.get_num_coordinates(polygons), np.arange(len(polygons))
-    single = shapely.get_type_id(polygons) == shapely.GeometryType.POLYGON
-    several = ~single | (shapely.get_num_interior_rings(polygons) > 0)
-    rings, ring_owners = shapely.get_parts(shapely.boundary(polygons[several]), return_index=True)
-    owners = np.concatenate([owners[~several], owners[several][ring_owners]])
-    counts = np.concatenate([counts[~several], shapely.get_num_coordinates(rings)])
-    order = np.argsort(owners, kind="stable")
-    owners, counts = owners[order], counts[order].astype(np.int64)
-
-    ends = np.cumsum(counts)
-    pieces = -((1 - counts) // _RUN)
-    ring = np.repeat(np.arange(len(counts)), pieces)
-    piece = np.arange(len(ring)) - (np.cumsum(pieces) - pieces)[ring]
-    firsts = (ends - counts)[ring] + piece * _RUN
-    return xy, np.column_stack([firsts, np.minimum(firsts + _RUN, ends[ring] - 1)]), owners[ring]
 
 
 @kernel

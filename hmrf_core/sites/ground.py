@@ -39,6 +39,18 @@ def as_crs(crs: Any) -> CRS | None:
     return parsed.to_2d() if len(parsed.axis_info) > 2 else parsed
 
 
+def settle_crs(name: str, stated: CRS | None, given: CRS | None) -> CRS | None:
+    """The CRS of a file: the one that it states or the one that the user gives, if they agree."""
+    if stated is None or given is None:
+        return stated or given
+    if stated.equals(given, ignore_axis_order=True) or (stated.to_epsg() or 0) == given.to_epsg():
+        return stated
+    raise InputError(
+        f"{name} says that it is in {stated.name}, not {given.name}. Leave out the CRS, or "
+        "correct the file's in a GIS."
+    )
+
+
 def as_points(xy: ArrayLike) -> Floats:
     return np.asarray(xy, float).reshape(-1, 2)
 

@@ -22,6 +22,19 @@ CORNERS = {
 """A cell's corners around its centre, in (u, v)."""
 
 
+def to_xy(affine: Affine, u: Floats, v: Floats) -> Floats:
+    """(..., 2): coordinates from fractional columns and rows."""
+    a, b, c, d, e, f = affine
+    return np.stack([a * u + b * v + c, d * u + e * v + f], axis=-1)
+
+
+def to_uv(affine: Affine, xy: Floats) -> tuple[Floats, Floats]:
+    """Fractional columns and rows from (points, 2) coordinates."""
+    a, b, c, d, e, f = affine
+    x, y, determinant = xy[:, 0] - c, xy[:, 1] - f, a * e - b * d
+    return (e * x - b * y) / determinant, (a * y - d * x) / determinant
+
+
 @dataclass(frozen=True, eq=False)
 class Lattice:
     """Cells in a frame where u counts columns from the left and v rows from the top.
@@ -52,35 +65,26 @@ class Lattice:
         a, b, _, d, e, _ = self.affine
         return abs(a * e - b * d)
 
-    def to_xy(self, u: Floats, v: Floats) -> Floats:
-        a, b, c, d, e, f = self.affine
-        return np.stack([a * u + b * v + c, d * u + e * v + f], axis=-1)
-
-    def to_uv(self, xy: Floats) -> tuple[Floats, Floats]:
-        a, b, c, d, e, f = self.affine
-        x, y, determinant = xy[:, 0] - c, xy[:, 1] - f, a * e - b * d
-        return (e * x - b * y) / determinant, (a * y - d * x) / determinant
-
     def first_centre(self, rows: Ints) -> Floats | float:
         """The u of the centre of column 0 in these rows."""
         return 0.5 if self.shape == "square" else 0.5 + 0.5 * (rows & 1)
 
     def centres(self) -> Floats:
-        return self.to_xy(self.cols + self.first_centre(self.rows), self.rows + 0.5)
+        return to_xy(self.affine, self.cols + self.first_centre(self.rows), self.rows + 0.5)
 
     def corners(self) -> Floats:
         """(cells, corners, 2). Neighbours get the very same coordinates for a shared corner."""
         du, dv = CORNERS[self.shape].T
         u = (self.cols + self.first_centre(self.rows))[:, None] + du
         sixths = (6 * self.rows + 3)[:, None] + np.round(6 * dv)
-        return self.to_xy(u, sixths / 6)
+        return to_xy(self.affine, u, sixths / 6)
 
     def polygons(self) -> Geometries:
         return shapely.polygons(self.corners())
 
     def cell_at(self, xy: Floats) -> tuple[Ints, Ints]:
         """The row and column at each point, whether or not that cell exists."""
-        u, v = np.clip(self.to_uv(xy), -2, 2**30)
+        u, v = np.clip(to_uv(self.affine, xy), -2, 2**30)
         if self.shape == "square":
             return np.floor(v).astype(np.int64), np.floor(u).astype(np.int64)
         rows = np.floor(v - 0.5).astype(np.int64) + np.array([[0], [1]])

@@ -9,6 +9,8 @@ from hmrf_core.errors import InputError
 MOST_PAIRS = 20_000_000
 LONGEST_LINK = 4.0
 """The Gabriel graph loses the links that are longer than this many times its median link."""
+_RIGHT_ANGLE = 1e-3
+"""A cosine this small is a right angle, so that rounding gives a square no diagonal."""
 
 
 def gabriel_pairs(xy: Floats) -> Ints:
@@ -24,7 +26,7 @@ def gabriel_pairs(xy: Floats) -> Ints:
     cosines = (first * second).sum(axis=1) / (np.hypot(*first.T) * np.hypot(*second.T))
     real = ends[1] < count
     keys, sides = np.unique((ends[0].astype(np.int64) * count + ends[1])[real], return_inverse=True)
-    blocked = np.bincount(sides, cosines[real] < 1e-6, len(keys)) > 0
+    blocked = np.bincount(sides, cosines[real] < _RIGHT_ANGLE, len(keys)) > 0
     pairs = np.column_stack(np.divmod(keys[~blocked], count))
     if len(pairs):
         lengths = np.hypot(*(xy[pairs[:, 0]] - xy[pairs[:, 1]]).T)

@@ -12,6 +12,7 @@ from scipy.spatial import KDTree
 from hmrf_core.arrays import Floats, Ints
 from hmrf_core.sites.contacts import line_contacts, polygon_contacts
 from hmrf_core.sites.ground import Bounds, Geometries, Ground, bounds_of
+from hmrf_core.sites.outlines import Outlines, outlines_of
 
 Kind = Literal["cells", "polygons", "lines", "points"]
 
@@ -74,6 +75,10 @@ class Features(Shapes):
     @cached_property
     def tree(self) -> shapely.STRtree:
         return shapely.STRtree(self.features)
+
+    @cached_property
+    def outlines(self) -> Outlines:
+        return outlines_of(self.features)
 
     def _one_each(self, count: int, points: Ints, rows: Ints) -> Ints:
         """Of several sites at a point, keep the first by position, whatever the order of rows."""

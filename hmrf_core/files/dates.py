@@ -1,0 +1,48 @@
+"""Dates as people write them, with no guess between day and month."""
+
+import re
+from collections.abc import Iterable
+from contextlib import suppress
+from datetime import date, datetime
+
+_TIME = re.compile(r"[T ,]+\d{1,2}:\d\d.*$", re.IGNORECASE)
+_WEEKDAY = re.compile(r"^(mon|tue|wed|thu|fri|sat|sun)[a-z]*\W+", re.IGNORECASE)
+_CLEAR = ("%Y %m %d", "%d %b %Y", "%d %B %Y", "%b %d %Y", "%B %d %Y", "%d %b %y", "%Y %b %d")
+_ORDERS = {
+    "day first": ("%d %m %Y", "%d %m %y"),
+    "month first": ("%m %d %Y", "%m %d %y"),
+    "year first": ("%y %m %d",),
+}
+
+
+def parse_dates(cells: Iterable[str], day_first: bool | None) -> dict[str, list[date]]:
+    """The dates that each distinct cell may mean: none, one, or several.
+
+    A column follows one order, so 25/03/2024 settles 03/05/2024.
+    """
+    readings = {cell: _readings(cell) for cell in set(cells)}
+    orders = set(_ORDERS) if day_first is None else {"day first" if day_first else "month first"}
+    shared = orders.intersection(*(found for found in readings.values() if found))
+    return {
+        cell: sorted({found[order] for order in (shared or orders) if order in found})
+        for cell, found in readings.items()
+    }
+
+
+def _readings(cell: str) -> dict[str, date]:
+    """The date under each order that can read the cell."""
+    text = _WEEKDAY.sub("", _TIME.sub("", cell))
+    text = re.sub(r"^(\d{4})(\d\d)(\d\d)$", r"\1-\2-\3", text)
+    words = " ".join(re.findall(r"\d+|[^\W\d]+", re.sub(r"(?<=\d)(st|nd|rd|th)\b", "", text)))
+    if clear := _parse(words, _CLEAR):
+        return dict.fromkeys(_ORDERS, clear)
+    # Nobody writes the month first with dots, or a short year first with slashes.
+    orders = ["day first"] if "." in text else list(_ORDERS)[: 2 if "/" in text else 3]
+    return {order: found for order in orders if (found := _parse(words, _ORDERS[order]))}
+
+
+def _parse(words: str, patterns: Iterable[str]) -> date | None:
+    for pattern in patterns:
+        with suppress(ValueError):
+            return datetime.strptime(words, pattern).date()
+    return None

@@ -1,0 +1,44 @@
+"""The names that people give to the columns that we read, most telling first."""
+
+import re
+import unicodedata
+
+SITE_ID = (
+    *("siteid", "plotid", "plot", "site", "sitecode", "siteno", "sitenumber", "sitename"),
+    *("plotno", "plotnumber", "quadrat", "quadratid", "cell", "cellid", "station", "stationid"),
+    *("pond", "pondid"),
+)
+ANY_ID = ("id", "name", "code", "label")
+"""These may as well name a record or a species as a site."""
+
+X = ("x", "easting", "east", "xcoord", "xcoordinate", "coordx", "pointx", "utmx", "utme")
+Y = ("y", "northing", "north", "ycoord", "ycoordinate", "coordy", "pointy", "utmy", "utmn")
+LONGITUDE = ("longitude", "lon", "long", "lng", "decimallongitude", "londd", "longdd")
+LATITUDE = ("latitude", "lat", "decimallatitude", "latdd")
+WKT = ("wkt", "geometry", "geom", "wktgeom")
+CRS = ("crs", "epsg")
+
+RESULT = (
+    *("result", "results", "outcome", "presence", "present", "presenceabsence", "detected"),
+    *("found", "observed", "observation", "occurrencestatus", "occurrence", "class", "state"),
+    "status",
+)
+DATE = ("date", "visitdate", "surveydate", "eventdate", "datetime")
+OBSERVER = ("observer", "observers", "surveyor", "recorder", "recordedby")
+METHOD = ("method", "surveymethod")
+NOTE = ("note", "notes", "comment", "comments", "remark", "remarks")
+BATCH = ("batch",)
+
+FROM = ("from", "fromid", "fromsite", "source", "origin", "upstream", "focal")
+TO = ("to", "toid", "tosite", "target", "destination", "downstream", "neighbour", "neighbor")
+
+KNOWN = frozenset(
+    SITE_ID + ANY_ID + X + Y + LONGITUDE + LATITUDE + WKT + RESULT + DATE + OBSERVER + FROM + TO
+)
+"""The names by which a header is told from a title."""
+
+
+def plain(heading: str) -> str:
+    """One spelling for `Site ID`, `site_id` and `SITE-ID`, and for `x` and `X (m)`."""
+    text = unicodedata.normalize("NFKC", heading).casefold()
+    return re.sub(r"(?<=\w)\s*[(\[].*[)\]]\s*$|[\W_]", "", text)

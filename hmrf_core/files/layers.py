@@ -1,0 +1,213 @@
+"""From a user's file to sites."""
+
+from dataclasses import replace
+from typing import Any, NamedTuple
+
+import numpy as np
+import pandas as pd
+import shapely
+from pyproj import CRS
+
+from hmrf_core.arrays import Ints
+from hmrf_core.errors import InputError, listed
+from hmrf_core.files import catalogue, headings, rasters
+from hmrf_core.files.positions import Positions, has_positions, positions_of
+from hmrf_core.files.readers.layer import Layer
+from hmrf_core.files.tables import Table
+from hmrf_core.files.uploads import File, Source, files_of
+from hmrf_core.sites.features import KINDS, clean, main_dimension, shapes_of
+from hmrf_core.sites.grids import grid_area
+from hmrf_core.sites.ground import Geometries, as_crs, convert_shapes, settle_crs
+from hmrf_core.sites.ids import Ids
+from hmrf_core.sites.lattice import Shape
+from hmrf_core.sites.sites import Sites
+
+SITE_SUFFIXES = (
+    *catalogue.SPATIAL,
+    *catalogue.TABULAR,
+    *rasters.RASTER_SUFFIXES,
+    *(".zip", ".shx", ".dbf", ".prj", ".cpg", ".sbn", ".sbx", ".qix", ".qmd", ".tfw", ".xml"),
+)
+"""The extensions of the files that may make up a source of sites."""
+
+_CLOSED_WALK = 0.1
+"""A line is an outline if its ends are closer than this share of its length."""
+
+
+class LayerInfo(NamedTuple):
+    name: str
+    kind: str
+    """One of "polygons", "lines", "points" and "raster"."""
+    count: int  # type: ignore[assignment]
+    columns: list[str]
+    crs: CRS | None
+    id_column: str | None
+    """The column that names the sites, unless the user picks another."""
+
+
+def read_sites(
+    source: Source,
+    id_column: str | None = None,
+    *,
+    cell_size: float | None = None,
+    shape: Shape = "square",
+    layer: str | None = None,
+    crs: Any = None,
+) -> Sites:
+    """Read a layer, table or raster. Each feature, row or pixel is a site.
+
+    With `cell_size` (metres) the layer is instead an area to cover with cells. `crs` says what
+    the coordinates are in, where the file does not. `Sites.notes` lists all that was repaired.
+    """
+    files, crs = files_of(source), as_crs(crs)
+    if found := _only_rasters(files):
+        raster = catalogue.only(found) if layer is None else catalogue.named(found, layer)
+        return rasters.raster_sites(raster, crs, cell_size, shape)
+    layers = catalogue.layers_in(files)
+    if layer is None and cell_size is None and {"tracks", "routes"} >= set(layers) - {"waypoints"}:
+        layer = "waypoints" if "waypoints" in layers else None
+    tests = [has_positions] if cell_size is None else [_has_polygons, _has_lines, has_positions]
+    chosen = catalogue.choose(layers, layer, *tests)
+    positions = _positions(chosen, crs)
+    if cell_size is None:
+        return _feature_sites(chosen.table, positions, id_column)
+    return _gridded_sites(chosen.table, positions, cell_size, shape)
+
+
+def describe(source: Source) -> list[LayerInfo]:
+    """The layers that could be sites, for asking the user which one, and how to read it."""
+    files = files_of(source)
+    if found := _only_rasters(files):
+        return [
+            LayerInfo(name, "raster", *rasters.summary(raster), None)
+            for name, raster in found.items()
+        ]
+    layers = catalogue.readable(catalogue.layers_in(files))
+    placed = {name: layer for name, layer in layers.items() if has_positions(layer)}
+    infos = []
+    for name, layer in (placed or layers).items():
+        table, (geometry, crs, used) = layer.table, positions_of(layer, None)
+        columns = [column for column in table.columns if column not in used]
+        id_column = _guess_id_column(table, np.flatnonzero(shapely.is_geometry(geometry)), [])
+        kind = KINDS[main_dimension(geometry)]
+        infos.append(LayerInfo(name, kind, len(table), columns, crs, id_column))
+    return infos
+
+
+def _only_rasters(files: list[File]) -> dict[str, rasters.RasterFiles]:
+    spatial = any(file.suffix in catalogue.SPATIAL for file in files)
+    return {} if spatial else rasters.rasters_in(files)
+
+
+def _has_polygons(layer: Layer) -> bool:
+    return layer.geometry is not None and bool((shapely.get_dimensions(layer.geometry) == 2).any())
+
+
+def _has_lines(layer: Layer) -> bool:
+    return layer.geometry is not None and bool((shapely.get_dimensions(layer.geometry) == 1).any())
+
+
+def _positions(layer: Layer, crs: CRS | None) -> Positions:
+    positions, table = positions_of(layer, crs), layer.table
+    if not len(table):
+        raise InputError(f"{table.name} has no rows. Give a layer with at least one feature.")
+    if layer.geometry is None and crs is not None and positions.crs != crs:
+        geometry = convert_shapes(positions.geometry, positions.crs, crs)
+        return positions._replace(geometry=geometry, crs=crs)
+    return positions._replace(crs=settle_crs(table.name, positions.crs, crs))
+
+
+def _feature_sites(table: Table, positions: Positions, id_column: str | None) -> Sites:
+    dimension = main_dimension(positions.geometry)
+    geometry, rows, notes = clean(positions.geometry, positions.crs, dimension, table.rows_named)
+    if len(rows) == 1 and dimension == 2:
+        raise InputError(
+            f"{table.name} holds one polygon. Is it an area to divide into cells? Then give a "
+            "cell size in metres. Otherwise give a layer with one feature per site."
+        )
+    if id_column is None:
+        id_column = _guess_id_column(table, rows, notes)
+    else:
+        id_column = _named_id_column(table, id_column, rows)
+
+    columns = {}
+    for name in table.columns:
+        if name == id_column and headings.plain(name) != "siteid":
+            columns[name] = table.text(name).array[rows]
+        elif name != id_column and name not in positions.columns:
+            columns[name] = table.attribute(name).array[rows]
+    ids = Ids(len(rows), None if id_column is None else table.text(id_column).iloc[rows].tolist())
+    frame = pd.DataFrame(columns, index=pd.RangeIndex(len(rows)))
+    sites = Sites(shapes_of(geometry, positions.crs), positions.crs, ids, frame, tuple(notes))
+    sites.ground.check()
+    return sites
+
+
+def _gridded_sites(table: Table, positions: Positions, cell_size: float, shape: Shape) -> Sites:
+    geometry, crs, _ = positions
+    if not (shapely.get_dimensions(geometry) == 2).any():
+        geometry = _walked_outlines(table, geometry)
+    if crs is None:
+        raise InputError(
+            f"{table.name} does not say what its coordinates are in, so a cell size in metres "
+            "has no meaning. Give its coordinate reference system (CRS), such as EPSG:32631."
+        )
+    polygons, rows, notes = clean(geometry, crs, 2, table.rows_named)
+    sites = grid_area(shapely.union_all(polygons), crs, cell_size, shape)
+    if len(rows) > 1:  # Cells inherit the attributes of their polygon, such as its habitat.
+        holders = shapes_of(polygons, crs).locate(sites.xy)
+        columns = {
+            name: table.attribute(name).array[rows].take(holders, allow_fill=True)
+            for name in table.columns
+        }
+        sites = sites.with_columns(**columns)
+    return replace(sites, notes=tuple(notes))
+
+
+def _walked_outlines(table: Table, geometry: Geometries) -> Geometries:
+    """Polygons from the lines that come back to their start, as a GPS track round a field does."""
+    polygons = np.full(len(geometry), None)
+    for row in np.flatnonzero(shapely.get_dimensions(geometry) == 1):
+        xy = shapely.get_coordinates(geometry[row])
+        if len(xy) > 3 and np.hypot(*(xy[0] - xy[-1])) < _CLOSED_WALK * geometry[row].length:
+            polygons[row] = shapely.Polygon(xy)
+    if shapely.is_missing(polygons).all():
+        raise InputError(
+            f"{table.name} holds no polygon or closed line to divide into cells. Leave out the "
+            "cell size to make each feature a site, or give the outline of the area."
+        )
+    return polygons
+
+
+def _guess_id_column(table: Table, rows: Ints, notes: list[str]) -> str | None:
+    candidates = table.matching(headings.SITE_ID + headings.ANY_ID)
+    chosen = next((name for name in candidates if not _id_faults(table, name, rows)), None)
+    if candidates and chosen != candidates[0]:
+        instead = f"come from column {chosen!r}" if chosen else "are S0001, S0002, ..."
+        faults = _id_faults(table, candidates[0], rows)
+        notes.append(f"Site ids {instead}, because in column {candidates[0]!r} {faults}.")
+    return chosen
+
+
+def _named_id_column(table: Table, name: str, rows: Ints) -> str:
+    spelling = headings.plain(name)
+    spellings = headings.SITE_ID + headings.ANY_ID if spelling == "siteid" else (spelling,)
+    column = name if name in table.columns else table.find(spellings)
+    if column is None:
+        raise table.lacks(f"column {name!r}", "Name one of these, or none to have ids made.")
+    if faults := _id_faults(table, column, rows):
+        raise InputError(
+            f"Column {column!r} of {table.name} cannot name the sites: {faults}. Give each site "
+            "an id of its own, or pick another column."
+        )
+    return column
+
+
+def _id_faults(table: Table, column: str, rows: Ints) -> str:
+    ids = table.text(column).iloc[rows]
+    blank, repeated = ids.index[ids == ""], ids[ids.duplicated(keep=False) & (ids != "")]
+    faults = [f"row {listed(blank)} has no id"] * bool(len(blank))
+    names = repeated.unique()
+    faults += [f"{n!r} is in rows {listed(repeated.index[repeated == n])}" for n in names[:5]]
+    faults += [f"{len(names) - 5:,} more ids are repeated"] * (len(names) > 5)
+    return "; ".join(faults)

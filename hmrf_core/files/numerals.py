@@ -1,0 +1,67 @@
+"""Numbers and angles as people write them."""
+
+import re
+from typing import Literal, NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from hmrf_core.arrays import Floats, Mask
+
+Decimal = Literal[".", ","]
+
+_SPACE = "[ '\u00a0\u2009\u202f\u2019]"
+_ANGLE = re.compile(
+    r"([NSEW]?)\s*([+-]?)(\d+(?:\.\d+)?)\s*[°º]?\s*"
+    r"(?:(\d+(?:\.\d+)?)\s*['\u2032\u2019]\s*(?:(\d+(?:\.\d+)?)\s*(?:[\"\u2033\u201d]|''))?)?"
+    r"\s*([NSEW]?)"
+)
+
+
+class Numbers(NamedTuple):
+    values: Floats
+    """NaN where a cell is no number."""
+    ambiguous: Mask
+    """Cells such as 1,234, where nothing says which mark is the decimal one."""
+
+
+def parse_numbers(cells: pd.Series, decimal: Decimal | None) -> Numbers:
+    """Read either decimal mark, and groups of thousands. `decimal` settles doubtful cells."""
+    point = _read(cells, ".")
+    if decimal == "." and not np.isnan(point).any():
+        return Numbers(point, np.zeros(len(point), bool))
+    comma = _read(cells, ",")
+    doubtful = (point != comma) & ~np.isnan(point) & ~np.isnan(comma)
+    values = np.where(np.isnan(point) | (doubtful & (decimal == ",")), comma, point)
+    return Numbers(values, doubtful & (decimal is None))
+
+
+def decimal_marks(cells: pd.Series) -> set[Decimal]:
+    """The decimal marks that these cells prove to be in use."""
+    point, comma = ~np.isnan(_read(cells, ".")), ~np.isnan(_read(cells, ","))
+    proofs: dict[Decimal, Mask] = {".": point & ~comma, ",": comma & ~point}
+    return {mark for mark, proof in proofs.items() if proof.any()}
+
+
+def parse_angle(text: str) -> float:
+    """Degrees from the likes of 43.6°, 1.44 W or 43°36'17"N; otherwise NaN."""
+    match = _ANGLE.fullmatch(text.upper().replace(",", "."))
+    if not match:
+        return np.nan
+    before, sign, degrees, minutes, seconds, after = match.groups(default="0")
+    if max(float(minutes), float(seconds)) >= 60 or len(before + sign + after) > 1:
+        return np.nan
+    size = float(degrees) + float(minutes) / 60 + float(seconds) / 3600
+    return -size if before + sign + after in ("-", "S", "W") else size
+
+
+def _read(cells: pd.Series, decimal: Decimal) -> Floats:
+    group = f"({_SPACE}|[{',' if decimal == '.' else '.'}])"
+    whole = rf"([0-9]+|[1-9][0-9]{{0,2}}({group}[0-9]{{3}})+)"
+    number = rf"[+\-\u2212]?({whole}([{decimal}][0-9]*)?|[{decimal}][0-9]+)([eE][+-]?[0-9]+)?"
+    valid = cells.str.fullmatch(number.replace(r"\u2212", "\u2212")).to_numpy(bool)
+    digits = cells[valid].str.replace(group, "", regex=True)
+    digits = digits.str.replace("\u2212", "-").str.replace(",", ".").str.removeprefix("+")
+    values = np.full(len(cells), np.nan)
+    values[valid] = digits.astype("float64[pyarrow]").to_numpy(float)
+    return np.where(np.isfinite(values), values, np.nan)

@@ -1,0 +1,1 @@
+"""One reader per file format. Each lists a file's layers, which are read only when asked for."""

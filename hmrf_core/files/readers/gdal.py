@@ -1,0 +1,128 @@
+"""Shapefiles and GeoPackages, through GDAL.
+
+GDAL picks its driver by content, and some drivers follow paths and URLs. So it sees only a copy in
+an empty folder, whose first bytes have been checked to be those of the format.
+"""
+
+import re
+import sqlite3
+import warnings
+from collections.abc import Mapping, Sequence
+from contextlib import closing
+from functools import partial
+from pathlib import Path
+
+import pandas as pd
+import shapely
+
+from hmrf_core.errors import InputError
+from hmrf_core.files.readers.layer import Layer, Layers
+from hmrf_core.files.tables import Table, check_extent
+from hmrf_core.files.uploads import File, staged
+from hmrf_core.sites.ground import as_crs
+
+_SHAPEFILE_START = b"\0\0\x27\x0a\0\0\0\0"
+_SQLITE_START = b"SQLite format 3\0"
+_SPATIAL_INDEX = re.compile(
+    r"""CREATE VIRTUAL TABLE ("[^"]*"|'[^']*'|`[^`]*`|\w+)\s+USING rtree\s*\([\w\s,"]*\)""", re.I
+)
+
+
+def shapefile_layers(file: File, others: Sequence[File]) -> Layers:
+    return {file.path.stem: partial(_read_shapefile, file, others)}
+
+
+def geopackage_layers(file: File, others: Sequence[File]) -> Layers:
+    _header(file, _SQLITE_START)
+    with staged({"layer.gpkg": file}) as folder:
+        try:
+            counts = _feature_tables(file, folder / "layer.gpkg")
+        except (sqlite3.Error, UnicodeDecodeError) as error:
+            raise file.damaged(error) from None
+    parts = {"layer.gpkg": file}
+    return {name: partial(_read, parts, name, count) for name, count in counts.items()}
+
+
+def missing_parts(file: File, endings: Sequence[str]) -> InputError:
+    names = " and ".join(f"{file.path.stem}{ending}" for ending in endings)
+    return InputError(
+        f"{file.name} is one part of a shapefile, and {names} must come with it. "
+        "Give the .shp, .shx, .dbf and .prj files together, or in one zip."
+    )
+
+
+def _read_shapefile(file: File, others: Sequence[File]) -> Layer:
+    parts = {end: file.sidecar(others, end) for end in (".shp", ".shx", ".dbf", ".prj", ".cpg")}
+    index, attributes = parts[".shx"], parts[".dbf"]
+    if index is None or attributes is None:
+        raise missing_parts(file, [end for end in (".shx", ".dbf") if parts[end] is None])
+    # GDAL reads on past a part that is cut short, and returns empty features.
+    for part in (file, index):
+        if 2 * int.from_bytes(_header(part, _SHAPEFILE_START)[24:28], "big") > part.size:
+            raise part.damaged("it is cut short")
+    header, count = _header(attributes, b""), (index.size - 100) // 8
+    records, start, length = (
+        int.from_bytes(header[first:last], "little") for first, last in ((4, 8), (8, 10), (10, 12))
+    )
+    if records != count or start + records * length > attributes.size:
+        raise attributes.damaged(f"it does not hold a row for each of the {count:,} shapes")
+    return _read({f"layer{end}": part for end, part in parts.items() if part}, "layer", count)
+
+
+def _header(file: File, start: bytes) -> bytes:
+    with file.open() as stream:
+        header = stream.read(100)
+    if not header.startswith(start):
+        raise file.damaged("it does not start as one")
+    return header
+
+
+def _feature_tables(file: File, path: Path) -> dict[str, int]:
+    """The rows of each stored table. Views are left out, since reading one runs the file's SQL."""
+    with closing(sqlite3.connect(f"{path.as_uri()}?immutable=1", uri=True)) as database:
+        schema = database.execute(
+            "SELECT name, type, rootpage, sql FROM sqlite_master WHERE type IN ('table', 'view')"
+        ).fetchall()
+        stored = {name for name, kind, page, _ in schema if page and kind == "table"}
+        for name, kind, _, sql in schema:
+            opened = str(name).lower().startswith("gpkg") or kind == "table"
+            if opened and name not in stored and not _SPATIAL_INDEX.fullmatch(str(sql)):
+                raise InputError(
+                    f"{file.name} has the virtual table {name!r}, which could read other files. "
+                    "Export the layer that you need to a new GeoPackage."
+                )
+        contents = database.execute(
+            "SELECT table_name, data_type FROM gpkg_contents ORDER BY rowid"
+        ).fetchall()
+        counts = {}
+        for name, kind in contents:
+            if name in stored and kind in ("features", "attributes") and name != "layer_styles":
+                quoted = name.replace('"', '""')
+                [(counts[name],)] = database.execute(f'SELECT count(*) FROM "{quoted}"')
+    return counts
+
+
+def _read(parts: Mapping[str, File], layer: str, count: int) -> Layer:
+    import pyogrio
+    from pyogrio.errors import DataLayerError, DataSourceError
+
+    main, file = next(iter(parts.items()))
+    with staged(parts) as folder, warnings.catch_warnings(action="ignore"):
+        try:
+            fields = pyogrio.read_info(folder / main, layer=layer)["fields"]
+            check_extent(file.name, count, len(fields))
+            meta, _, wkb, values = pyogrio.raw.read(
+                folder / main, layer=layer, force_2d=True, datetime_as_string=True
+            )
+        except (DataSourceError, DataLayerError, UnicodeDecodeError) as error:
+            raise file.damaged(str(error).replace(str(folder / main), file.name)) from None
+    columns = {
+        name: column
+        for name, column, kind in zip(meta["fields"], values, meta["ogr_types"], strict=True)
+        if kind != "OFTBinary"
+    }
+    frame = pd.DataFrame(columns, index=range(count if wkb is None else len(wkb)))
+    geometry = None if wkb is None else shapely.from_wkb(wkb, on_invalid="fix")
+    crs = as_crs(meta["crs"])
+    undefined = crs is not None and crs.name.lower().startswith("undefined")
+    return Layer(Table.of_frame(file.name, frame), geometry, None if undefined else crs)

@@ -1,0 +1,45 @@
+"""What every reader returns."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, replace
+from typing import Any, Self
+
+import numpy as np
+import pandas as pd
+from pyproj import CRS
+
+from hmrf_core.arrays import Mask
+from hmrf_core.files.tables import Table, check_extent
+from hmrf_core.sites.ground import Geometries
+
+
+@dataclass(frozen=True, eq=False)
+class Layer:
+    """A table, with a geometry per row if the format has them."""
+
+    table: Table
+    geometry: Geometries | None = None
+    crs: CRS | None = None
+
+    @classmethod
+    def of_records(
+        cls,
+        name: str,
+        records: Sequence[Mapping[str, Any]],
+        geometry: Sequence[Any] | Geometries,
+        crs: CRS | None,
+        typed: bool,
+    ) -> Self:
+        """From features that each list their own attributes."""
+        check_extent(name, len(records), len({key for record in records for key in record}))
+        frame = pd.DataFrame(records, index=range(len(records)), dtype=object).infer_objects()
+        return cls(Table.of_frame(name, frame, typed), np.array(geometry, object), crs)
+
+    def take(self, rows: Mask) -> Self:
+        """Some of the rows, which keep their numbers."""
+        geometry = None if self.geometry is None else self.geometry[rows]
+        return type(self)(replace(self.table, cells=self.table.cells[rows]), geometry, self.crs)
+
+
+Layers = dict[str, Callable[[], Layer]]
+"""By name, the function that reads each layer."""

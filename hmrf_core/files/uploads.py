@@ -1,0 +1,199 @@
+"""A user's files, from disk, a browser or a zip, as named streams of bytes.
+
+Readers see only these streams. A name is never used as a path, so no upload can point at another
+file, and a size is known before anything is unpacked.
+"""
+
+import io
+import os
+import shutil
+import zipfile
+import zlib
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from functools import partial
+from pathlib import Path, PurePosixPath
+from tempfile import TemporaryDirectory
+from typing import IO
+
+from hmrf_core.errors import InputError, listed
+
+MOST_BYTES = 2_000_000_000
+"""Of one file, unpacked."""
+MOST_TEXT_BYTES = 500_000_000
+MOST_FILES = 1_000
+"""In one zip or folder."""
+
+_ENCODINGS = ("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "cp1252")
+_WITH_SIDECARS = (".shp", ".shx", ".dbf", ".prj", ".tif", ".tiff", ".asc")
+
+
+@dataclass(frozen=True)
+class Upload:
+    """A file that is held in memory."""
+
+    name: str
+    data: bytes = field(repr=False)
+
+
+Source = str | os.PathLike[str] | Upload | Sequence[str | os.PathLike[str] | Upload]
+
+
+@dataclass(frozen=True, eq=False)
+class File:
+    path: PurePosixPath
+    """A label only: the file's name, with its folders if it comes from a zip."""
+    size: int
+    _open: Callable[[], IO[bytes]]
+
+    @property
+    def name(self) -> str:
+        return self.path.name
+
+    @property
+    def suffix(self) -> str:
+        return self.path.suffix.lower()
+
+    @contextmanager
+    def open(self, limit: int = MOST_BYTES) -> Iterator[IO[bytes]]:
+        check_size(self.name, self.size, limit)
+        if not self.size:
+            raise InputError(f"{self.name} is empty. Save or export it again.")
+        try:
+            with self._open() as stream:
+                yield stream
+        except (OSError, EOFError, zipfile.BadZipFile, zlib.error) as error:
+            raise self.damaged(error) from None
+
+    def bytes(self, limit: int = MOST_BYTES) -> bytes:
+        with self.open(limit) as stream:
+            return stream.read(self.size)
+
+    def text(self) -> str:
+        import chardet
+
+        data = self.bytes(MOST_TEXT_BYTES)
+        found = chardet.detect(data, max_bytes=len(data), include_encodings=_ENCODINGS)
+        try:
+            return data.decode(found["encoding"] or "utf-8")
+        except UnicodeDecodeError:
+            raise InputError(f"{self.name} is not readable text. Save it as UTF-8.") from None
+
+    def sidecar(self, files: Sequence["File"], ending: str) -> "File | None":
+        """The file beside this one that has `ending` in place of its suffix."""
+        wanted = f"{self.path.with_suffix('')}{ending}".lower()
+        return next((file for file in files if str(file.path).lower() == wanted), None)
+
+    def damaged(self, reason: object) -> InputError:
+        return InputError(
+            f"{self.name} cannot be read as a {self.suffix or 'data'} file: "
+            f"{str(reason).rstrip('.'):.200}. Check that its extension is right and that it is "
+            "complete, or export it again."
+        )
+
+
+def check_size(name: str, size: int, limit: int = MOST_BYTES) -> None:
+    if size > limit:
+        raise InputError(
+            f"{name} holds {size / 1e6:,.0f} MB, and the limit for such a file is "
+            f"{limit / 1e6:,.0f} MB. Cut it to the survey area and the columns that you need."
+        )
+
+
+def files_of(source: Source) -> list[File]:
+    """All the files of a source, with zips opened and the system's hidden files left out."""
+    items = [source] if isinstance(source, str | os.PathLike | Upload) else source
+    if not isinstance(items, Sequence) or isinstance(items, bytes):
+        raise InputError(f"Give the path of a file, not a {type(source).__name__}.")
+    given = {file.path: file for item in items for file in _given(item)}.values()
+    files = [
+        inner for file in given for inner in (unzip(file) if file.suffix == ".zip" else [file])
+    ]
+    return [file for file in files if not _hidden(file.path)] or files
+
+
+def one_file(source: Source) -> File:
+    files = files_of(source)
+    if len(files) != 1:
+        names = listed([file.name for file in files]) or "none"
+        raise InputError(f"One file is needed here, but there are {len(files)} ({names}).")
+    return files[0]
+
+
+def unzip(file: File) -> list[File]:
+    try:
+        archive = zipfile.ZipFile(io.BytesIO(file.bytes()))
+    except (zipfile.BadZipFile, NotImplementedError, ValueError) as error:
+        raise file.damaged(error) from None
+    members = [member for member in archive.infolist() if not member.is_dir()]
+    _check_count(file.name, len(members))
+    check_size(f"{file.name}, unpacked,", sum(member.file_size for member in members))
+    # Python unpacks these two methods piece by piece, and never past the size that is declared.
+    plain = (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED)
+    if any(member.flag_bits & 0x61 or member.compress_type not in plain for member in members):
+        raise InputError(
+            f"{file.name} has a password or an unusual compression. Unpack it, and give its files."
+        )
+    return [
+        File(_label(member.filename), member.file_size, partial(archive.open, member))
+        for member in members
+    ]
+
+
+@contextmanager
+def staged(files: Mapping[str, File | None]) -> Iterator[Path]:
+    """A folder that holds only these files, under names of our own, for GDAL to read."""
+    with TemporaryDirectory(prefix="hmrf-") as folder:
+        for name, file in files.items():
+            if file is not None and file.size:
+                with file.open() as stream, (Path(folder) / name).open("wb") as copy:
+                    shutil.copyfileobj(stream, copy)
+        yield Path(folder)
+
+
+def _given(item: object) -> list[File]:
+    if isinstance(item, Upload):
+        return [File(_label(item.name), len(item.data), partial(io.BytesIO, item.data))]
+    if not isinstance(item, str | os.PathLike):
+        raise InputError(f"Give the path of a file, not a {type(item).__name__}.")
+    path = Path(item).expanduser()
+    try:
+        if path.is_dir():
+            paths = sorted(path.iterdir())
+            _check_count(str(path), len(paths))
+        elif not path.is_file():
+            raise InputError(f"There is no file {item}. Check the path.")
+        elif path.suffix.lower() in _WITH_SIDECARS:
+            paths = [path, *(p for p in sorted(path.parent.iterdir()) if _belongs(p, path))]
+        else:
+            paths = [path]
+        return [
+            File(_label(path.name), path.stat().st_size, partial(path.open, "rb"))
+            for path in paths
+            if path.is_file()
+        ]
+    except OSError as error:
+        raise InputError(f"{item} cannot be opened: {error.strerror}. Check the path.") from None
+
+
+def _belongs(path: Path, main: Path) -> bool:
+    raster = main.suffix.lower() in (".tif", ".tiff", ".asc")
+    endings = (".tfw", f"{main.suffix}.aux.xml") if raster else (".shp", ".shx", ".dbf", ".cpg")
+    return path.name.lower() in [f"{main.stem}{ending}".lower() for ending in (".prj", *endings)]
+
+
+def _label(name: str) -> PurePosixPath:
+    return PurePosixPath(name.replace("\\", "/"))
+
+
+def _hidden(path: PurePosixPath) -> bool:
+    return path.name.startswith((".", "~$")) or "__MACOSX" in path.parts
+
+
+def _check_count(name: str, count: int) -> None:
+    if count > MOST_FILES:
+        raise InputError(
+            f"{name} holds {count:,} files, and the limit is {MOST_FILES:,}. "
+            "Give only the layer that you need."
+        )
