@@ -4,6 +4,8 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Self, TypeVar
 
+from scipy.special import comb
+
 from hmrf_core.compiled import in_threads
 from hmrf_core.errors import InputError
 from hmrf_core.progress import track
@@ -12,6 +14,7 @@ Result = TypeVar("Result")
 
 MOST_SECONDS = 120.0
 MOST_BYTES = 2e9
+_HOPELESS = 1e40
 _SLICES_AT_ONCE = 8
 _UNITS = (("years", 3.156e7), ("days", 86400), ("hours", 3600), ("minutes", 60), ("seconds", 1))
 
@@ -41,6 +44,16 @@ class Effort:
                 f"need about {self.memory / 1e9:.1f} GB, and the limit is {MOST_BYTES / 1e9:g} GB"
             )
         raise InputError(f"{job} would {cost}. {advice}")
+
+
+def count_sets(items: int, size: int) -> float:
+    """The binomial coefficient, capped where it is hopeless so that no estimate overflows."""
+    return min(float(comb(items, size)), _HOPELESS)
+
+
+def count_outcomes(classes: int, visits: int) -> float:
+    """How many combinations of results there are, with the same cap."""
+    return min(float(classes) ** min(visits, 200), _HOPELESS)
 
 
 def _duration(seconds: float) -> str:

@@ -3,17 +3,18 @@
 from functools import cached_property
 
 import numpy as np
-from scipy.special import comb
 
 from hmrf_core.arrays import Floats, Ints, Mask
 from hmrf_core.planning.draft import Draft
-from hmrf_core.planning.effort import Effort
+from hmrf_core.planning.effort import Effort, count_sets
 from hmrf_core.planning.outcomes.scorer import Scorer
 from hmrf_core.planning.problem import Problem, Sample
 from hmrf_core.planning.rules import Rules, most_visits
 from hmrf_core.progress import track
 
 AFFORDABLE_SECONDS = 3.0
+_LARGEST_SIZES = 20
+"""Smaller samples than these add nothing to an estimate."""
 _TIE = 1e-12
 _ADVICE = "Use 'auto', or 'greedy' on a small map, or ask for fewer sites."
 
@@ -37,6 +38,7 @@ class _Search:
         self.scorer = Scorer.after(draft)
         self.sites = self.scorer.candidates
         self.most = most_visits(draft, draft.size)
+        self._ordered = bool(self.problem.moves or self.problem.fleet)
 
     def best(self) -> Ints:
         """The sites to add to the draft, in an order that it allows."""
@@ -53,21 +55,23 @@ class _Search:
                 top = utilities.max()
                 tied = self.sites[walks[utilities >= top - _TIE * abs(top)]]
                 best = tied[self.problem.tie_breaks[tied].sum(axis=1).argmax()]
-        return best
+        return best if self._ordered else np.sort(best)
 
     def effort_at_most(self) -> Effort:
         """The effort if no constraint rules a sample out."""
         every_size = self._constrained or self.problem.costs.weight
-        sizes = range(0 if every_size else self.most, self.most + 1)[-100:]
+        sizes = range(0 if every_size else self.most, self.most + 1)[-_LARGEST_SIZES:]
         sites = len(self.sites)
-        scoring = sum((self.scorer.effort(size, comb(sites, size)) for size in sizes), Effort(0))
-        return scoring + self._growing(comb(sites, min(max(self.most - 1, 0), sites // 2)))
+        scoring = sum(
+            (self.scorer.effort(size, count_sets(sites, size)) for size in sizes), Effort(0)
+        )
+        return scoring + self._growing(count_sets(sites, min(max(self.most - 1, 0), sites // 2)))
 
     @cached_property
     def _constrained(self) -> bool:
         problem = self.problem
         priced = np.isfinite(problem.remaining) and np.ptp(problem.costs.sites) > 0
-        return bool(problem.moves or problem.spacing or problem.fleet or priced)
+        return bool(self._ordered or problem.spacing or priced)
 
     @cached_property
     def _rules(self) -> Rules:
@@ -87,7 +91,8 @@ class _Search:
         A visit never lowers the expected criterion. So unless cost has a weight, a sample that
         can still grow is pruned.
         """
-        walks, levels = np.empty((1, 0), np.int64), []
+        walks: Ints = np.empty((1, 0), np.int64)
+        levels = []
         for _ in track(range(self.most), "Listing samples"):
             if not (growing := self._growing(len(walks))).within():
                 self._check(growing + self.effort_at_most())
@@ -112,12 +117,11 @@ class _Search:
 
     def _grown(self, walks: Ints, allowed: Mask) -> Ints:
         """Each sample once; or, where the order of visits matters, once for each last site."""
-        ordered = self.problem.moves or self.problem.fleet
-        if walks.shape[1] and not ordered:
+        if walks.shape[1] and not self._ordered:
             allowed = allowed & (np.arange(len(self.sites)) > walks[:, -1:])
         rows, added = np.nonzero(allowed)
         grown = np.c_[walks[rows], added]
-        if not ordered:
+        if not self._ordered:
             return grown
         keys = (
             np.c_[np.sort(grown, axis=1), added] if self.problem.moves else np.sort(grown, axis=1)
@@ -142,4 +146,4 @@ class _Search:
         return walks[hopeful], values - charges[hopeful]
 
     def _rising(self, walks: Ints) -> Ints:
-        return np.sort(walks, axis=1) if self.problem.moves or self.problem.fleet else walks
+        return np.sort(walks, axis=1) if self._ordered else walks

@@ -5,14 +5,14 @@ are kept multiplied by the state's chance, so that an expectation over results i
 """
 
 from itertools import combinations
+from math import comb
 
 import numpy as np
-from scipy.special import comb
 
 from hmrf_core.arrays import Floats, Ints
 from hmrf_core.errors import InputError
 from hmrf_core.planning.draft import Draft
-from hmrf_core.planning.effort import Effort
+from hmrf_core.planning.effort import Effort, count_outcomes, count_sets
 from hmrf_core.planning.outcomes.scorer import Scorer
 from hmrf_core.planning.outcomes.subsets import ranks
 from hmrf_core.planning.problem import Problem, Sample
@@ -84,10 +84,10 @@ class _Programme:
         scorer, total = self.scorer, Effort(0)
         sites = len(scorer.candidates)
         for visits in range(min(self.horizon, 100) + 1):
-            total += scorer.effort(visits, comb(sites, visits), summed=False)
+            total += scorer.effort(visits, count_sets(sites, visits), summed=False)
             if visits < self.horizon:
-                outcomes = float(scorer.classes) ** min(len(scorer.fixed) + visits, 100)
-                choices = comb(sites, visits) * outcomes * sites
+                outcomes = count_outcomes(scorer.classes, len(scorer.fixed) + visits)
+                choices = count_sets(sites, visits) * outcomes * sites
                 lasts = max(visits, 1) if self.problem.moves else 1
                 total += Effort(1e-8 * choices * (1 + lasts), 30 * choices)
         total.check(f"The optimal policy for {self.horizon:,} of {sites:,} sites", _ADVICE)
@@ -114,7 +114,7 @@ class _Programme:
         """Q*, as (smaller sets, outcomes, next site), from V* of the sets that they grow into."""
         (count, visits), classes, sites = sets.shape, self.scorer.classes, len(self._rules.costs)
         outcomes = values[0].shape[1] // classes
-        q = np.full((comb(sites, visits - 1, exact=True), outcomes, sites), -np.inf)
+        q = np.full((comb(sites, visits - 1), outcomes, sites), -np.inf)
         for place in range(visits):
             by_result = values[place % len(values)].reshape(
                 count, -1, classes, classes ** (visits - 1 - place)

@@ -30,7 +30,7 @@ def narrow_order(layout: Layout, classes: int) -> tuple[Ints, float]:
         np.argsort(layout.xy[:, 0], kind="stable"),
         banded,
         banded[::-1],
-        np.r_[np.setdiff1d(banded, deep, assume_unique=True), deep[::-1]],
+        np.r_[np.setdiff1d(banded, deep, assume_unique=True), deep],
     ]
     states = [_count_states(graph, order, classes) for order in orders]
     return orders[int(np.argmin(states))].astype(np.int64), min(states)

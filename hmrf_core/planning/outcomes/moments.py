@@ -121,7 +121,7 @@ def _fill_part(
     for row in range(rows):
         count, digits, place = 0, row * classes + last_digit, rows
         for site in sample:
-            digit = np.int64(np.uint32(digits) // np.uint32(place))
+            digit = digits // place
             digits, place = digits - digit * place, place // classes
             marks[count] = site * (classes - 1) + digit - 1
             count += digit > 0

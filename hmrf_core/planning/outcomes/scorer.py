@@ -6,11 +6,10 @@ from itertools import product
 from typing import Self
 
 import numpy as np
-from scipy.special import comb
 
-from hmrf_core.arrays import Floats, Ints
+from hmrf_core.arrays import Floats, Ints, Mask
 from hmrf_core.planning.draft import Draft
-from hmrf_core.planning.effort import Effort, in_slices
+from hmrf_core.planning.effort import Effort, count_outcomes, count_sets, in_slices
 from hmrf_core.planning.outcomes.chain import Chain, narrow_order
 from hmrf_core.planning.outcomes.moments import Moments
 from hmrf_core.planning.outcomes.subsets import binomials, subset_totals
@@ -32,7 +31,8 @@ class Scorer:
     def __init__(self, problem: Problem) -> None:
         self.problem = problem
         self.classes, sites = problem.evidence.classes, len(problem.layout)
-        self._order, self._states = np.arange(sites), np.inf
+        self._order: Ints = np.arange(sites)
+        self._states = np.inf
         if sites <= _MOST_SITES:
             self._order, self._states = narrow_order(problem.layout, self.classes)
         self._steps = np.argsort(self._order)
@@ -50,6 +50,10 @@ class Scorer:
         """Set the fixed visits, and the sites to draw samples from, which become `candidates`."""
         self.fixed, self.method = fixed, method
         self.candidates = sites[np.argsort(self._steps[sites])]
+        tabled = self.problem.mapped.copy()
+        tabled[sites] = True
+        self._tabled = np.flatnonzero(tabled[self._order])
+        """The steps of the sites that moments are needed for."""
 
     @property
     def log_unit(self) -> float:
@@ -90,16 +94,11 @@ class Scorer:
             self._sums if self._by_site else Chain.of(self.problem.belief.field, self._order, True)
         )
 
-    @property
-    def _tabled(self) -> Ints:
-        """The steps of the sites that moments are needed for."""
-        return np.union1d(self._steps[self.candidates], self._steps[self.problem.mapped])
-
     def _efforts(self, size: int, count: float, by_site: bool) -> tuple[Effort, Effort]:
         """Of sweeping each outcome, and of sharing tables. Constants are seconds per operation."""
         classes, sites, states = self.classes, len(self._order), self._states
-        worlds = float(classes) ** min(len(self.fixed), 100)
-        outcomes = max(count, 1) * float(classes) ** min(size, 100)
+        worlds = count_outcomes(classes, len(self.fixed))
+        outcomes = max(count, 1) * count_outcomes(classes, size)
         memory = 8 * worlds * outcomes + 64 * classes * states
         chain = classes * (5e-8 * states + 3e-5 * sites)
         sweep = classes * ((1.5e-9 * states + 3e-8 * sites) if by_site else 5e-10 * states)
@@ -108,8 +107,8 @@ class Scorer:
             return direct, direct + Effort(1.0)
         marks = len(self._tabled) * (classes - 1) if by_site else len(self.candidates) * classes
         order = size + by_site
-        entries = comb(marks, np.arange(0 if by_site else order, order + 1)).sum()
-        messages = states * comb(marks, np.arange(order // 2 + 1)).sum()
+        entries = count_sets(marks, order) + by_site * count_sets(marks + 1, min(size, marks // 2))
+        messages = states * count_sets(marks + 1, min(order, marks) // 2)
         tables = entries * (1e-8 + 1e-10 * states / sites) + 2e-9 * classes * messages
         tables += 3e-5 * sites * order * (order if by_site else 1)
         reading = 2e-8 * outcomes * (1 + by_site * marks * (0.2 if classes == 2 else 0.5))
@@ -197,7 +196,7 @@ class Scorer:
         return chances * (problem.criterion.site_values(posterior) @ problem.mapped)
 
     @cached_property
-    def _on_record(self) -> Ints:
+    def _on_record(self) -> Mask:
         evidence = self.problem.evidence
         return np.isin(np.arange(len(self._order)), evidence.sites[evidence.results > 0])
 

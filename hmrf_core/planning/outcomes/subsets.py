@@ -73,7 +73,7 @@ def _sweep(
     """Before each step, the messages with a mark in each of these places of a whole set."""
     levels = [_Messages(np.ones((1, 1)), np.zeros(1, np.int64))]
     levels += [_Messages(np.ones((1, 0)), np.zeros(0, np.int64))] * len(places)
-    plain = np.ones(chain.weights.shape[1])
+    plain: Floats = np.ones(chain.weights.shape[1])
     for step in range(len(chain))[:: -1 if backward else 1]:
         yield levels[-1]
         for level in range(len(places), -1, -1):

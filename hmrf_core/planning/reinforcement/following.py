@@ -41,11 +41,14 @@ def follow(learner: Learner, problem: Problem, size: int | None) -> Sample:
 
 
 def _trained(learner: Learner, problem: Problem, size: int | None) -> Policy:
-    """Train for the whole campaign from its start, so that one policy serves all its steps."""
+    """Train for the whole campaign from its start, so that one policy serves all its steps.
+
+    The seed is left out as well, so that the same policy serves all the runs of a comparison.
+    """
     if not np.isfinite(problem.remaining):
         return train(learner, problem, None, size)
-    start = before_visits(problem)
-    setting = start.open, start.mapped, start.must_visit, start.methods[0], str(start.seed)
+    start = before_visits(problem).but(seed=0)
+    setting = start.open, start.mapped, start.must_visit, start.methods[0]
     key = digest(learner.name, *fingerprint(problem).values(), *setting, start.remaining)
     policy = _kept.get(key) or train(learner, start, None, None)
     with _lock:
@@ -76,8 +79,8 @@ class _WeightedGains:
         return sites, weights[sites] * gains.mean(axis=0)
 
     def assume(self, site: int, method: int) -> None:
+        if len(self._worlds) == 1:
+            self._worlds = self._worlds.copies(min(_WORLDS, self._worlds.room))
         worlds, detection = self._worlds, self._problem.detector.at(site, method)
-        if len(worlds) == 1:
-            worlds.multiply(_WORLDS)
         evenly = (self._rng.permutation(len(worlds)) + self._rng.random()) / len(worlds)
         worlds.simulate(site, detection, evenly, np.zeros(worlds.field.size, bool))

@@ -34,13 +34,15 @@ class Simulator:
         rules = Rules.of(draft, sites)
         self.cost_unit = float(rules.costs.mean() + rules.extras.mean() or 1.0) / _VISIT_COST
         self.limits = _limits(rules, self.cost_unit, problem.mapped.astype(np.float32))
+        census = (rules.costs + rules.extras.max()).sum()
         self._start = steps.States(
             self.model.prior[None],
             np.full((1, len(sites)), -1, np.int8),
             (~draft.free()[None]).astype(np.int16),
-            *np.zeros((2, 1, len(sites)), np.float32),
+            np.zeros((1, len(sites)), np.float32),
+            np.zeros((1, len(sites)), np.float32),
             np.maximum(self.limits.costs[None], steps.LEAST_PRICE).astype(np.float32),
-            np.array([rules.remaining / self.cost_unit]),
+            np.array([min(rules.remaining, census) / self.cost_unit]),
         )
         steps.start(self.model, self.limits, self._start)
 
@@ -48,7 +50,7 @@ class Simulator:
         self, weights: Floats, count: int, exploring: float, rng: np.random.Generator
     ) -> "Histories":
         """Follow (steps, features) weights, with a random visit at a share `exploring` of steps."""
-        states = steps.States(*(part.repeat(count, axis=0) for part in self._start))
+        states = steps.States._make(part.repeat(count, axis=0) for part in self._start)
         visits = np.full((count, len(weights)), -1)
         luck, weights = rng.random((count, len(weights), 3)), weights.astype(np.float32)
 
@@ -107,7 +109,8 @@ class Histories:
     def _step_back(self, step: int, next_weights: Floats, width: int) -> Transitions:
         simulator, going = self.simulator, np.flatnonzero(self.visits[:, step] >= 0)
         visits, weights = self.visits[going, step], next_weights.astype(np.float32).ravel()
-        found = Transitions(*np.zeros((2, len(going), width), np.float32), np.zeros(len(going)))
+        features, following = np.zeros((2, len(going), width), np.float32)
+        found = Transitions(features, following, np.zeros(len(going)))
 
         def work(part: slice) -> None:
             state = simulator.model, simulator.limits, self.states, going[part], visits[part]
@@ -120,12 +123,17 @@ class Histories:
 def _limits(rules: Rules, cost_unit: float, mapped: Floats) -> steps.Limits:
     # A site clashes with itself, so a visit blocks it like any other site that is too near.
     clashes = eye_array(len(mapped), format="csr") if rules.clashes is None else rules.clashes
-    reach = ([], []) if rules.reach is None else (rules.reach.indptr, rules.reach.indices)
+    reach_starts, reach = (
+        ([], []) if rules.reach is None else (rules.reach.indptr, rules.reach.indices)
+    )
     return steps.Limits(
         rules.costs / cost_unit,
         np.r_[rules.extras, 0] / cost_unit,
         float(rules.extras.max()) / cost_unit,
-        *(np.array(part, np.uint32) for part in (clashes.indptr, clashes.indices, *reach)),
+        clashes.indptr.astype(np.uint32),
+        clashes.indices.astype(np.uint32),
+        np.array(reach_starts, np.uint32),
+        np.array(reach, np.uint32),
         rules.xy.astype(float),
         mapped,
     )

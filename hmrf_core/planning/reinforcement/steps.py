@@ -4,7 +4,7 @@ A visit only adds to the sums of the additive approximation, so subtracting take
 backward induction needs no copy of the states that a history passed through.
 """
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -17,9 +17,13 @@ from hmrf_core.planning.reinforcement.additive import Additive
 _kernel = kernel_with(_nrt=False)
 _inline = kernel_with(_nrt=False, forceinline=True)
 
+# Casts that keep each kernel to one signature, and its arithmetic in single precision.
+_whole: Any = np.int64
+_single: Any = np.float32
+
 LEAST_PRICE = 1e-12
-_NONE = np.int64(-1)
-_FLOOR = np.float32(1e-5)
+_NONE = _whole(-1)
+_FLOOR = _single(1e-5)
 """Sums are clipped here, and not at 0, so that no result contradicts them."""
 
 
@@ -59,13 +63,13 @@ class States(NamedTuple):
 
 @_inline
 def _weight(states: States, history: int, site: int, k: int) -> float:
-    return min(max(states.sums[history, site, k], _FLOOR), np.float32(1))
+    return min(max(states.sums[history, site, k], _FLOOR), _single(1))
 
 
 @_inline
 def _chance(model: Additive, states: States, history: int, site: int, result: int) -> float:
     """Of a result at a site, from its sums alone."""
-    total = joint = np.float32(0)
+    total = joint = _single(0)
     for k in range(len(model.classes)):
         total += _weight(states, history, site, k)
         joint += _weight(states, history, site, k) * model.detection[site, k, result]
@@ -76,18 +80,18 @@ def _chance(model: Additive, states: States, history: int, site: int, result: in
 def _refresh(model: Additive, limits: Limits, states: States, history: int, site: int) -> None:
     """Work out all that follows from a site's sums and its own result."""
     classes, found = len(model.classes), states.found[history, site]
-    total = top = expected_top = np.float32(0)
+    total = top = expected_top = _single(0)
     for k in range(classes):
         weight = _weight(states, history, site, k)
         if found >= 0:
             weight *= model.detection[site, k, found]
         total, top = total + weight, max(top, weight)
     for result in range(classes):
-        best = np.float32(0)
+        best = _single(0)
         for k in range(classes):
             best = max(best, _weight(states, history, site, k) * model.detection[site, k, result])
         expected_top += best
-    scale = np.float32(1) / total
+    scale = _single(1) / total
     states.certainty[history, site] = top * scale
     states.gains[history, site] = (expected_top - top) * scale
     if limits.dearest > 0:
@@ -184,7 +188,7 @@ def play(
                 break
             if draws[0] >= exploring:
                 count = _keep_best(states, history, weights[step], options, count)
-            last = np.int64(options[int(draws[1] * count)])
+            last = _whole(options[int(draws[1] * count)])
             result, passed = 0, 0.0
             for k in range(len(model.classes) - 1):
                 passed += _chance(model, states, history, last, k)
@@ -196,7 +200,7 @@ def play(
 @_inline
 def _add_features(states: States, history: int, site: int, share: float, row: Floats) -> None:
     """Add a share of phi(state, site): each site's certainty, the budget left after it, and 1."""
-    certainty, weight = states.certainty[history], np.float32(share)
+    certainty, weight = states.certainty[history], _single(share)
     for other in range(len(certainty)):
         row[other] += weight * certainty[other]
     row[site] += weight * states.gains[history, site]
@@ -206,7 +210,7 @@ def _add_features(states: States, history: int, site: int, share: float, row: Fl
 
 @kernel_with(_nrt=False, fastmath=True)
 def _dot(one: Floats, other: Floats) -> float:
-    total = np.float32(0)
+    total = _single(0)
     for place in range(len(one)):
         total += one[place] * other[place]
     return float(total)
@@ -233,7 +237,7 @@ def step_back(
     classes = len(model.classes)
     for row in range(len(histories)):
         history, site = histories[row], visits[row]
-        result = np.int64(states.found[history, site])
+        result = _whole(states.found[history, site])
         for turn in range(classes):
             if turn:
                 _visit(model, limits, states, history, site, result, (result + 1) % classes)
@@ -244,7 +248,7 @@ def step_back(
             )
             if count:
                 _keep_best(states, history, next_weights, options, count)
-                _add_features(states, history, np.int64(options[0]), chance, following[row])
+                _add_features(states, history, _whole(options[0]), chance, following[row])
             else:
                 rewards[row] += chance * _dot(limits.mapped, states.certainty[history])
         _visit(model, limits, states, history, site, result, _NONE)

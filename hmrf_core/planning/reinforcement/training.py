@@ -76,6 +76,11 @@ def train(learner: Learner, problem: Problem, histories: int | None, size: int |
 def check_budget(problem: Problem) -> None:
     if not np.isfinite(problem.remaining):
         raise InputError("A policy is trained for a budget, and the survey has none. Set one.")
+    if not Draft(problem, None).allowed().any():
+        raise InputError(
+            "No visit is left to choose, so there is nothing to train. Raise the budget, or open "
+            "more sites."
+        )
 
 
 def _histories_to_simulate(
