@@ -15,6 +15,8 @@ class Value:
     method: str
     log_mean: float | None = None
     """For MPE, the natural log of the mean, which itself underflows on large maps."""
+    log_error: float = 0.0
+    """The standard error of `log_mean`."""
 
 
 @dataclass(frozen=True, eq=False)
