@@ -1,0 +1,116 @@
+"""The line charts of the app. They take their fonts and greys from the page's theme."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import numpy as np
+import plotly.graph_objects as go
+from numpy.typing import ArrayLike
+
+from hmrf_core.campaign.plan import Plan
+from hmrf_core.evaluation.comparison import REFERENCE, Comparison
+from hmrf_core.evaluation.simulate import Step
+from hmrf_core.models.validation import Check
+from hmrf_core.planning.policy import Policy
+
+_COLOURS = ("#1f8a78", "#d55e00", "#3d8fd1", "#cc79a7", "#e69f00", "#8c6bb1")
+_SYMBOLS = ("circle", "square", "diamond", "triangle-up", "x")
+_GREY = "#8a9490"
+_PERCENT = {"tickformat": ".0%", "hoverformat": ".1%"}
+
+
+def budget_curve(plan: Plan) -> go.Figure:
+    """Expected accuracy against the budget spent, along a plan."""
+    curve, settings = plan.curve, plan.setup.settings
+    spent = np.r_[0, plan.costs.cumsum()][curve.visits]
+    figure = _figure(f"Budget spent ({settings.unit})", "Expected accuracy", 210, **_PERCENT)
+    _band(figure, spent, curve.accuracy - 2 * curve.error, curve.accuracy + 2 * curve.error, 0)
+    _line(figure, spent, curve.accuracy, "Expected accuracy", 0, mode="lines")
+    if settings.target_accuracy:
+        figure.add_hline(settings.target_accuracy, line={"color": _GREY, "dash": "dot"})
+    return figure
+
+
+def simulation_curves(runs: Mapping[str, Sequence[Step]]) -> go.Figure:
+    """True accuracy along simulated campaigns."""
+    figure = _figure("Visits", "Truly right", 210, **_PERCENT)
+    for number, (name, steps) in enumerate(runs.items()):
+        visits, accuracy = [step.visits for step in steps], [step.accuracy for step in steps]
+        _line(figure, visits, accuracy, name, number, "lines" if steps[20:] else "lines+markers")
+    return figure.update_layout(showlegend=len(runs) > 1)
+
+
+def comparison_curves(comparison: Comparison, gain: bool) -> go.Figure:
+    """Each strategy against the budget: its value, or its lead over random with the interval."""
+    title = "Lead over random" if gain else comparison.measure.capitalize()
+    shares = _PERCENT if comparison.measure.startswith("share") else {}
+    shares = {**shares, "tickformat": "+.1%"} if gain and shares else shares
+    figure = _figure(f"Budget ({comparison.unit})", title, 380, **shares)
+    for number, (name, rows) in enumerate(comparison.table.groupby("strategy", sort=False)):
+        look = None if name == REFERENCE else number
+        if gain and look is not None:
+            _band(figure, rows.budget, rows.gain_low, rows.gain_high, look)
+        _line(figure, rows.budget, rows.gain if gain else rows.value, str(name), look)
+    return figure.update_layout(showlegend=True)
+
+
+def learning_curve(policy: Policy) -> go.Figure:
+    """A policy's value against the number of histories that it was trained on."""
+    histories, value, error = np.array([(p.histories, p.value, p.error) for p in policy.curve]).T
+    figure = _figure("Simulated histories", "Value of the policy", 210)
+    _band(figure, histories, value - 2 * error, value + 2 * error, 0)
+    _line(figure, histories, value, "Value", 0)
+    return figure
+
+
+def calibration_curve(check: Check) -> go.Figure:
+    """How often the species was recorded, against how often the model said it would be."""
+    predicted, observed, _ = zip(*check.calibration, strict=True)
+    figure = _figure("Predicted chance of a record", "Observed", 240, **_PERCENT)
+    _line(figure, (0, 1), (0, 1), "Perfect", None, mode="lines")
+    _line(figure, predicted, observed, "Observed", 0)
+    return figure.update_xaxes(_PERCENT)
+
+
+def _figure(across: str, up: str, height: int, **y_axis: Any) -> go.Figure:
+    layout = {
+        "height": height,
+        "margin": {"l": 0, "r": 4, "t": 8, "b": 0},
+        "xaxis": {"title": {"text": across}, "fixedrange": True},
+        "yaxis": {"title": {"text": up}, "fixedrange": True, **y_axis},
+        "hovermode": "x unified",
+        "showlegend": False,
+        "legend": {"orientation": "h", "y": 1.02, "yanchor": "bottom"},
+    }
+    return go.Figure(layout=layout)
+
+
+def _line(
+    figure: go.Figure,
+    x: ArrayLike,
+    y: ArrayLike,
+    name: str,
+    look: int | None,
+    mode: str = "lines+markers",
+) -> None:
+    """`look` picks a colour and a symbol; None is a grey line of reference."""
+    line = {"color": _GREY, "dash": "dot"} if look is None else {"color": _colour(look)}
+    marker = {"symbol": _SYMBOLS[(look or 0) % len(_SYMBOLS)]}
+    figure.add_scatter(x=x, y=y, name=name, mode=mode, line=line, marker=marker)
+
+
+def _band(figure: go.Figure, x: ArrayLike, low: ArrayLike, high: ArrayLike, look: int) -> None:
+    figure.add_scatter(
+        x=np.r_[x, np.flip(x)],
+        y=np.r_[low, np.flip(high)],
+        mode="none",
+        fill="toself",
+        fillcolor=_colour(look),
+        opacity=0.15,
+        hoverinfo="skip",
+        showlegend=False,
+    )
+
+
+def _colour(look: int) -> str:
+    return _COLOURS[look % len(_COLOURS)]

@@ -1,0 +1,111 @@
+"""What is drawn over the sites: visits, numbered stops, routes and the base."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from itertools import groupby
+from typing import Literal
+
+import numpy as np
+
+from hmrf_core.arrays import Floats
+from hmrf_core.campaign.log import Stop
+from hmrf_core.sites.sites import Sites
+from hmrf_core.survey import Survey
+
+CREW_COLOURS = ("#c24e00", "#7b3294", "#00664b", "#a3366f", "#7a5c00", "#333333")
+_INK, _PAPER = "#16201e", "#ffffff"
+_MOST_NUMBERED = 300
+_MOST_ROOMY = 150
+
+
+@dataclass(frozen=True, eq=False)
+class Marks:
+    """Markers of one look, or with `route` a line through them."""
+
+    name: str
+    """Their entry in the legend, if any."""
+    xy: Floats
+    fill: str
+    edge: str = _PAPER
+    size: int = 9
+    symbol: Literal["circle", "square", "diamond", "x"] = "circle"
+    numbers: Sequence[int] | None = None
+    ink: str = _PAPER
+    route: bool = False
+
+
+def visit_marks(survey: Survey) -> list[Marks]:
+    """Each visited site once. A record outranks a miss, and a miss a failed visit."""
+    visits = survey.visits.values()
+    found = {v.site_id for v in visits if isinstance(v.result, int) and v.result > 0}
+    empty = {v.site_id for v in visits if v.result == 0} - found
+    failed = {v.site_id for v in visits} - found - empty
+    sites, size = survey.sites, 9 if len(visits) <= _MOST_ROOMY else 6
+    return [
+        Marks("Not found", _places(sites, sorted(empty)), _PAPER, _INK, size),
+        Marks("Found", _places(sites, sorted(found)), _INK, _PAPER, size),
+        Marks("Not surveyed", _places(sites, sorted(failed)), _INK, _PAPER, size + 1, "x"),
+    ]
+
+
+def stop_marks(
+    survey: Survey, stops: Sequence[Stop], name: str, hollow: bool = False
+) -> list[Marks]:
+    """Stops numbered in order, in a colour per crew, on their routes where travel counts."""
+    xy = _places(survey.sites, [stop.site_id for stop in stops])
+    numbered = len(stops) <= _MOST_NUMBERED
+    crews = sorted({stop.crew or 1 for stop in stops})
+    marks = []
+    for crew in crews:
+        own = [place for place, stop in enumerate(stops) if (stop.crew or 1) == crew]
+        colour = _crew_colour(crew)
+        fill, ink = (_PAPER, colour) if hollow else (colour, _PAPER)
+        label = name if len(crews) == 1 else f"Crew {crew}"
+        numbers = [place + 1 for place in own] if numbered else None
+        size = (19 if len(stops) < 100 else 22) if numbered else 7
+        marks.append(Marks(label, xy[own], fill, ink, size, numbers=numbers, ink=ink))
+    return [*_routes(survey, stops, xy), *marks]
+
+
+def base_marks(survey: Survey) -> list[Marks]:
+    if survey.settings.travel is None:
+        return []
+    return [Marks("Base", _base(survey)[None], "#f0e442", _INK, 14, "diamond")]
+
+
+def next_mark(sites: Sites, site_ids: Sequence[str], name: str = "Next") -> Marks:
+    return Marks(name, _places(sites, site_ids), _crew_colour(1), size=10 if site_ids[1:] else 16)
+
+
+def chosen_mark(sites: Sites, site_id: str) -> Marks:
+    """A halo around the site that the page is about."""
+    return Marks("", _places(sites, [site_id]), "rgba(240, 228, 66, 0.6)", _INK, 32)
+
+
+def _routes(survey: Survey, stops: Sequence[Stop], xy: Floats) -> list[Marks]:
+    """Only a working day leads out from the base and back; an outing goes on from site to site."""
+    travel, routes = survey.settings.travel, []
+    if travel is None:
+        return [Marks("", xy, _crew_colour(1), route=True)] if survey.settings.moves else []
+    outings = groupby(range(len(stops)), lambda i: (stops[i].batch, stops[i].day, stops[i].crew))
+    for (_, _, crew), places in outings:
+        path = xy[list(places)]
+        if travel.day_hours or not survey.visits:
+            path = np.vstack([_base(survey), path, *[_base(survey)] * bool(travel.day_hours)])
+        routes.append(Marks("", path, _crew_colour(crew or 1), route=True))
+    return routes
+
+
+def _base(survey: Survey) -> Floats:
+    travel = survey.settings.travel
+    if travel and travel.base:
+        return np.array(travel.base)
+    return survey.sites.xy[survey.state.setup.layout.rows[0]]
+
+
+def _crew_colour(crew: int) -> str:
+    return CREW_COLOURS[(crew - 1) % len(CREW_COLOURS)]
+
+
+def _places(sites: Sites, site_ids: Sequence[str]) -> Floats:
+    return sites.xy[sites.rows(site_ids)]

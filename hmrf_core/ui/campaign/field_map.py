@@ -1,0 +1,56 @@
+"""The map and the tally that every view of a real campaign shows."""
+
+from collections.abc import Callable, Sequence
+from typing import NamedTuple
+
+import streamlit as st
+
+from hmrf_core.campaign.plan import Plan
+from hmrf_core.campaign.posterior import Posterior
+from hmrf_core.charts.colours import Layer, posterior_layer
+from hmrf_core.charts.marks import Marks, base_marks, stop_marks, visit_marks
+from hmrf_core.survey import Survey
+from hmrf_core.ui.jobs import compute
+from hmrf_core.ui.layout import row
+from hmrf_core.ui.map_view import Picker, show_map
+from hmrf_core.ui.site_facts import site_facts
+
+_PATIENCE = 2.0
+"""On a large map the last picture stays for a moment, which is calmer than a progress bar."""
+
+
+class Standing(NamedTuple):
+    posterior: Posterior
+    layer: Layer
+    accuracy: float
+
+
+def standing(survey: Survey) -> Standing | None:
+    """Where the campaign stands, shown as three figures."""
+
+    def work() -> Standing:
+        posterior = survey.posterior()
+        return Standing(posterior, posterior_layer(posterior, "probability"), posterior.accuracy)
+
+    tally = row()
+    now = compute("standing", survey.state, work, "Mapping", patience=_PATIENCE)
+    tally.metric("Visits", f"{len(survey.visits):,}")
+    if (left := survey.remaining) is not None:
+        unit = survey.settings.unit
+        tally.metric(f"{unit.title()} left", f"{round(left, 1):,.10g}")
+    tally.metric("Map right", f"{now.accuracy:.0%}" if now else None, help="The expected accuracy.")
+    return now
+
+
+def next_plan(survey: Survey, name: str, inputs: object, work: Callable[[], Plan]) -> Plan | None:
+    return compute(name, (survey.state, inputs), work, "Choosing sites", patience=_PATIENCE)
+
+
+def field_map(
+    survey: Survey, now: Standing | None, more: Sequence[Marks] = (), tool: Picker | None = None
+) -> None:
+    sent = stop_marks(survey, survey.pending, "Sent out", hollow=True)
+    marks = [*visit_marks(survey), *sent, *more, *base_marks(survey)]
+    details = site_facts(survey, now.posterior if now else None)
+    with st.container():
+        show_map(survey.sites, now.layer if now else None, marks, tool=tool, details=details)

@@ -1,0 +1,150 @@
+"""One site at a time: see where to go, and record what was there with a click."""
+
+import datetime
+from dataclasses import replace
+from functools import partial
+from typing import Any
+
+import streamlit as st
+from streamlit.delta_generator import DeltaGenerator
+
+from hmrf_core.campaign.changes import undoing
+from hmrf_core.campaign.log import Stop
+from hmrf_core.campaign.outlook import outlook
+from hmrf_core.campaign.plan import Plan
+from hmrf_core.campaign.state import State
+from hmrf_core.campaign.visits import NO_ACCESS, NOT_HABITAT, result_name
+from hmrf_core.charts.marks import chosen_mark, next_mark
+from hmrf_core.errors import InputError
+from hmrf_core.survey import Survey
+from hmrf_core.ui import session
+from hmrf_core.ui.campaign.field_map import Standing, field_map, next_plan
+from hmrf_core.ui.jobs import compute
+from hmrf_core.ui.layout import fold, row, say
+from hmrf_core.ui.map_view import Pick, Picker
+from hmrf_core.ui.notices import action, plain, show_notes
+
+
+def show(survey: Survey, now: Standing | None, view: DeltaGenerator) -> None:
+    pending = {stop.site_id: stop for stop in survey.pending}
+    plan = None
+    with st.container():
+        if now and not pending:
+            plan = next_plan(survey, "next-site", None, partial(survey.plan, 1))
+        if now and plan is not None:
+            _advise(survey, now, plan)
+    stop, why = _in_turn(pending, plan)
+    with st.container():
+        if stop:
+            _card(survey, stop, why)
+        else:
+            st.caption("Click a site on the map to record a visit.")
+    undo_button(survey)
+    if section := fold("Date, observer and note", "edit_note"):
+        with section:
+            detail_widgets()
+            st.text_input("Note", key=_note_key(), help="It goes with the next result only.")
+
+    def choose(pick: Pick) -> None:
+        st.session_state.site = survey.sites.ids[pick.rows[0]] if len(pick.rows) else None
+
+    marks = [chosen_mark(survey.sites, stop.site_id)] if stop else []
+    marks += [next_mark(survey.sites, plan.site_ids)] if plan else []
+    with view:
+        field_map(survey, now, marks, Picker(choose))
+
+
+def _in_turn(pending: dict[str, Stop], plan: Plan | None) -> tuple[Stop | None, str]:
+    """The site to record, and why it is that one."""
+    if site := st.session_state.get("site"):
+        return pending.get(site) or Stop(site_id=site), "Chosen on the map"
+    if pending:
+        return next(iter(pending.values())), f"First of {len(pending):,} sent out"
+    return (plan.stops[0] if plan else None), "Next site"
+
+
+def _advise(survey: Survey, now: Standing, plan: Plan) -> None:
+    show_notes(() if len(plan) else plan.notes)
+    target = survey.settings.target_accuracy
+    if target is not None and now.accuracy >= target:
+        ahead = compute("outlook", plan, partial(outlook, survey.state, plan), "Looking ahead")
+        if ahead and ahead.stop:
+            st.success(plain(ahead.advice), icon=":material/flag:")
+
+
+def _card(survey: Survey, stop: Stop, why: str) -> None:
+    turn, methods = st.session_state.setdefault("turn", 0), list(survey.settings.methods)
+    with st.container(border=True, key="card"):
+        st.subheader(f"{why}: {plain(stop.site_id)}", anchor=False)
+        method = stop.method
+        if len(methods) > 1:
+            planned = methods.index(method) if method in methods else 0
+            help = "How the site was surveyed."
+            method = st.selectbox("Method", methods, planned, key=f"method-{stop!r}", help=help)
+
+        def button(result: int | str, **look: Any) -> None:
+            st.button(
+                plain(result_name(result, survey.settings.classes)),
+                key=f"result-{result}-{turn}-{stop.site_id}",
+                on_click=_record,
+                args=[turn, stop.site_id, result, method],
+                **look,
+            )
+
+        with row():
+            for number in range(len(survey.settings.classes)):
+                button(number, type="primary", width="stretch")
+            button(NO_ACCESS, type="tertiary")
+            button(NOT_HABITAT, type="tertiary")
+
+
+@action
+def _record(turn: int, site_id: str, result: int | str, method: str) -> None:
+    if turn != st.session_state.turn:  # The second half of a double click.
+        return
+    note = st.session_state.get(_note_key(), "")
+    session.project().record({site_id: result}, method=method, note=note, **details())
+    st.session_state.update(turn=turn + 1, site=None)
+
+
+def _note_key() -> str:
+    return f"note-{st.session_state.get('turn', 0)}"
+
+
+def detail_widgets() -> None:
+    with row(wrap=False):
+        help = "The day of the visits that you enter."
+        st.date_input("Date", key="date", help=help, format="YYYY-MM-DD", persist_state="session")
+        st.text_input("Observer", key="observer", help="Who made them.", persist_state="session")
+
+
+def details() -> dict[str, Any]:
+    """The date and the observer of the results that are being entered."""
+    state = st.session_state
+    return {"date": state.get("date", datetime.date.today()), "observer": state.get("observer", "")}
+
+
+def undo_button(survey: Survey) -> None:
+    """Undo the change that is named beside the button, and never a later one by someone else."""
+    log = survey.state.log
+    if not log.in_force:
+        return
+    entry = log.in_force[max(log.in_force)]
+    what = {"send": "a batch sent out", "import": "an import"}.get(entry.action, "a change")
+    if entry.action == "record" and len(entry.visits) == 1:
+        (visit,) = entry.visits
+        what = f"{visit.site_id}, {result_name(visit.result, survey.settings.classes)}"
+    with st.container(horizontal=True, wrap=False, vertical_alignment="center"):
+        say(f"Saved: {what}")
+        st.button("Undo", icon=":material/undo:", on_click=_undo, args=[len(log.entries)])
+
+
+@action
+def _undo(entries_seen: int) -> None:
+    session.project().change(partial(_undone, entries_seen))
+
+
+def _undone(entries_seen: int, state: State) -> State:
+    if len(state.log.entries) != entries_seen:
+        raise InputError("The log has changed meanwhile. Check what Undo would take back now.")
+    return replace(state, log=state.log.add(undoing(state)))

@@ -1,0 +1,116 @@
+"""A campaign against a drawn or known truth, by one strategy or two side by side."""
+
+from collections.abc import Sequence
+from functools import partial
+
+import streamlit as st
+from streamlit.delta_generator import DeltaGenerator
+
+from hmrf_core.charts.captions import counted
+from hmrf_core.charts.colours import Layer, class_layer, map_layer
+from hmrf_core.charts.curves import simulation_curves
+from hmrf_core.charts.marks import Marks, next_mark, visit_marks
+from hmrf_core.evaluation.simulate import Simulation
+from hmrf_core.planning.strategies import STRATEGIES
+from hmrf_core.progress import track
+from hmrf_core.survey import Survey
+from hmrf_core.ui.comparing import truth_column
+from hmrf_core.ui.jobs import compute, follow, order
+from hmrf_core.ui.layout import chart, row, switch
+from hmrf_core.ui.map_view import show_map
+
+_SHOWN = {"probability": "Probability", "mpm": "Most probable class", "truth": "Truth"}
+
+
+def show(survey: Survey, view: DeltaGenerator) -> None:
+    runs = _simulations(survey)
+    if runs is None:
+        with view:
+            show_map(survey.sites)
+        return
+    _controls(runs)
+    last = max(len(run.steps) for run in runs) - 1
+    step = 0
+    if last:
+        help = "Go back over the campaign, batch by batch."
+        step = st.slider("Step", 0, last, last, key=f"step-{id(runs)}-{last}", help=help)
+        chart(simulation_curves({run.strategy: run.steps[:] for run in runs}), "simulated")
+    st.caption("Simulated visits are never saved in the project.")
+    with view:
+        _maps(survey, runs, step)
+
+
+def _simulations(survey: Survey) -> list[Simulation] | None:
+    names = list(STRATEGIES)
+    with row(wrap=False):
+        help = "How the next sites are chosen."
+        first = st.selectbox("Strategy", names, names.index(survey.settings.strategy), help=help)
+        help = "A second strategy, stepped side by side on the same truth."
+        second = st.selectbox("Against", [None, *names], format_func=str, help=help)
+    truth = truth_column(survey, "simulated-truth")
+    with st.expander("Batches and seed", icon=":material/tune:"), row(wrap=False):
+        batch = st.number_input("Sites per step", 1, help="Sites visited between looks at results.")
+        seed = st.number_input("Seed", 0, help="Another seed draws another truth and other misses.")
+    strategies = list(dict.fromkeys(filter(None, (first, second))))
+
+    def start() -> list[Simulation]:
+        return [Simulation(survey, name, truth, batch, seed) for name in strategies]
+
+    inputs = survey.state, strategies, truth, batch, seed, st.session_state.get("restarts")
+    return compute("simulations", inputs, start, "Setting up the truth")
+
+
+def _controls(runs: list[Simulation]) -> None:
+    buttons = row()
+    follow("steps")
+    finished = all(run.finished for run in runs)
+    with buttons:
+        for label, to_the_end in (("One step", False), ("To the end", True)):
+            st.button(
+                label,
+                type="secondary" if to_the_end else "primary",
+                on_click=order,
+                args=["steps", partial(_advance, runs, to_the_end), "Simulating"],
+                disabled=finished,
+            )
+        st.button("Restart", on_click=_restart)
+
+
+def _restart() -> None:
+    st.session_state.restarts = object()
+    order("steps", list, "Simulating")  # It takes the place of any steps that are under way.
+
+
+def _advance(runs: Sequence[Simulation], to_the_end: bool) -> None:
+    for run in track(runs, "Simulating"):
+        run.run() if to_the_end else run.step()
+
+
+def _maps(survey: Survey, runs: list[Simulation], step: int) -> None:
+    shown = switch("Map", _SHOWN, "simulated-layer")
+    steps = [min(step, len(run.steps) - 1) for run in runs]
+    cells = st.columns(len(runs))
+
+    def work() -> list[tuple[Layer, list[Marks]]]:
+        return [_picture(run, at, shown) for run, at in zip(runs, steps, strict=True)]
+
+    pictures = compute("simulated-maps", (runs, steps, shown), work, "Mapping", patience=2)
+    for number, (run, at) in enumerate(zip(runs, steps, strict=True)):
+        layer, marks = pictures[number] if pictures else (None, [])
+        now = run.steps[at]
+        with cells[number]:
+            show_map(survey.sites, layer, marks, key=f"simulated-{number}", size="medium")
+            st.caption(
+                f"**{run.strategy}**, {counted(now.visits, 'visit')}: {now.accuracy:.1%} truly "
+                f"right, {now.expected_accuracy:.1%} expected"
+            )
+
+
+def _picture(run: Simulation, step: int, shown: str) -> tuple[Layer, list[Marks]]:
+    then = run.survey_at(step)
+    settings = then.settings
+    if shown == "truth":
+        layer = class_layer("Truth", run.truth, settings.classes, bool(settings.ordered))
+    else:
+        layer = map_layer(then, shown)
+    return layer, [next_mark(then.sites, run.steps[step].site_ids, "Latest"), *visit_marks(then)]

@@ -1,0 +1,88 @@
+"""The parts that every page is built from."""
+
+from collections.abc import Mapping
+from typing import TYPE_CHECKING, Any, TypeVar
+
+import streamlit as st
+from streamlit.delta_generator import DeltaGenerator
+
+from hmrf_core.compiled import is_compiling
+from hmrf_core.ui import server
+from hmrf_core.ui.jobs import drop_page_jobs
+from hmrf_core.ui.notices import dismiss_refusal, plain, show_refusal
+from hmrf_core.ui.shell import page_file
+
+if TYPE_CHECKING:
+    from plotly.graph_objects import Figure
+
+Option = TypeVar("Option")
+
+
+def header(title: str, next_page: str | None = None, next_label: str = "") -> DeltaGenerator:
+    """The page's title, its project and its next step. Returns the room between them."""
+    if st.session_state.get("page") != title:
+        st.session_state.page = title
+        dismiss_refusal()
+        drop_page_jobs()
+    show_refusal()
+    with st.container(horizontal=True, vertical_alignment="center"):
+        st.title(title, width="content", anchor=False)
+        st.text(st.session_state.get("project") or "")
+        room = st.container(horizontal=True, horizontal_alignment="right")
+        if next_page and st.button(
+            next_label, type="primary", icon=":material/arrow_forward:", icon_position="right"
+        ):
+            st.switch_page(page_file(next_page))
+    with st.empty():
+        if not server.warm.is_set():
+            _announce_compiling()
+    return room
+
+
+@st.fragment(run_every=1)
+def _announce_compiling() -> None:
+    if is_compiling():
+        st.caption(
+            ":material/hourglass_top: Compiling the engine for this computer. That happens once "
+            "and can take a minute; the first plan waits for it."
+        )
+
+
+def stage() -> tuple[DeltaGenerator, DeltaGenerator]:
+    """The wide column for the map, which stays in view, and the panel beside it."""
+    view, panel = st.container(key="stage").columns([1.75, 1], gap="medium")
+    return view, panel
+
+
+def switch(label: str, options: Mapping[Option, str], key: str, **keywords: Any) -> Option:
+    """A row of tabs, of which only the chosen one is computed."""
+    chosen = st.segmented_control(
+        label,
+        list(options),
+        default=next(iter(options)),
+        required=True,
+        format_func=options.__getitem__,
+        key=key,
+        **{"label_visibility": "collapsed", "persist_state": "session", **keywords},
+    )
+    assert chosen is not None
+    return chosen
+
+
+def fold(label: str, icon: str) -> DeltaGenerator | None:
+    """A folded section, or None while it is shut, so that it costs nothing then."""
+    section = st.expander(label, icon=f":material/{icon}:", key=f"fold-{label}", on_change="rerun")
+    return section if section.open else None
+
+
+def row(**keywords: Any) -> DeltaGenerator:
+    return st.container(horizontal=True, vertical_alignment="bottom", **keywords)
+
+
+def say(text: object) -> None:
+    """A quiet sentence that may hold the user's own words."""
+    st.caption(plain(text))
+
+
+def chart(figure: "Figure", key: str) -> None:
+    st.plotly_chart(figure, key=key, config={"displayModeBar": False})

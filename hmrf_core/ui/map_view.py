@@ -1,0 +1,171 @@
+"""The one map component. Its script is static/map.js, and server.py answers its requests."""
+
+import os
+import secrets
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field, replace
+from typing import Any, Literal, NamedTuple
+
+import numpy as np
+import streamlit as st
+from pyproj import CRS
+
+from hmrf_core.arrays import Floats, Ints
+from hmrf_core.charts.colours import Layer, Legend, class_layer
+from hmrf_core.charts.frame import Frame
+from hmrf_core.charts.marks import Marks
+from hmrf_core.charts.screen import Picture
+from hmrf_core.sites.ground import Bounds
+from hmrf_core.sites.layout import Layout
+from hmrf_core.sites.sites import Sites
+from hmrf_core.ui.notices import action
+from hmrf_core.ui.server import CANVASES
+
+_TILES = "https://tile.openstreetmap.org/{z}/{x}/{y}.png"
+_CREDIT = "© OpenStreetMap contributors"
+
+_LOADER = """
+const script = import(new URL("/hmrf/static/map.js", location.href));
+export default (component) => void script.then(({ mount }) => mount(component));
+"""
+# Plotly puts its styles in the document's head, which a shadow root would shut out.
+_component = st.components.v2.component("hmrf_map", js=_LOADER, isolate_styles=False)
+
+
+class Pick(NamedTuple):
+    """What a click or a lasso caught."""
+
+    rows: Ints
+    xy: Floats
+    """The points of the gesture, in the sites' CRS."""
+
+
+@dataclass(frozen=True)
+class Picker:
+    """Lets the user click a site and, with `lasso`, draw around several."""
+
+    on_pick: Callable[[Pick], None]
+    lasso: bool = False
+
+
+@dataclass(frozen=True, eq=False)
+class Sketch:
+    """Lets the user click the corners of an outline, on ground that stays put meanwhile."""
+
+    crs: CRS | None
+    extent: Bounds
+    corners: Floats
+    on_change: Callable[[Floats], None]
+
+
+@dataclass(eq=False)
+class Canvas:
+    """What a tab's map shows at the moment."""
+
+    frame: Frame
+    picture: Picture | None = None
+    token: str = field(default_factory=secrets.token_urlsafe)
+
+
+def show_map(
+    sites: Sites | None,
+    layer: Layer | None = None,
+    marks: Sequence[Marks] = (),
+    *,
+    tool: Picker | Sketch | None = None,
+    links: Layout | None = None,
+    details: Callable[[int], list[str]] | None = None,
+    key: str = "map",
+    size: Literal["large", "medium", "small"] = "large",
+) -> None:
+    """Draw the sites, coloured by `layer`. Only a `Sketch` can do without sites."""
+    canvas = _canvas(key, sites, tool)
+    frame = canvas.frame
+    picture = None if sites is None else Picture(frame, layer or _bare(sites), links, details)
+    canvas.picture = picture
+    data = {
+        "token": canvas.token,
+        "version": picture and picture.version,
+        "ground": str(frame.bounds),
+        "frame": frame.name,
+        "bounds": frame.bounds,
+        "metres": frame.metres,
+        "located": frame.home is not None,
+        "basemap": _basemap() if frame.basemap else None,
+        "legend": layer and _legend(layer),
+        "marks": [_marks(frame, one) for one in marks if len(one.xy)],
+        "corners": frame.to_map(tool.corners).tolist() if isinstance(tool, Sketch) else [],
+        "tool": _tool_name(tool),
+        "size": size,
+    }
+    _component(
+        key=key,
+        data=data,
+        on_pick_change=lambda: _picked(frame, tool, st.session_state[key]["pick"]),
+        on_outline_change=lambda: _sketched(frame, tool, st.session_state[key]["outline"]),
+        on_basemap_change=lambda: st.session_state.update(basemap=not frame.basemap),
+    )
+
+
+def _canvas(key: str, sites: Sites | None, tool: Picker | Sketch | None) -> Canvas:
+    if isinstance(tool, Sketch):
+        home, extent = tool.crs, tool.extent
+    else:
+        assert sites is not None
+        home, extent = sites.crs, sites.bounds
+    frame = Frame(home, extent, sites, home is not None and st.session_state.get("basemap", False))
+    canvas = st.session_state.setdefault(f"canvas-{key}", Canvas(frame))
+    old = canvas.frame
+    if (old.sites, old.extent, old.basemap, old.home) != (sites, extent, frame.basemap, home):
+        canvas.frame = frame
+    CANVASES[canvas.token] = canvas
+    return canvas
+
+
+def _bare(sites: Sites) -> Layer:
+    layer = class_layer("", np.zeros(len(sites), np.int64), ["site"])
+    if sites.kind != "cells":  # Small shapes need more contrast than a pale fill gives.
+        layer.colours[:] = (110, 170, 158, 255)
+    return replace(layer, legend=Legend((), ()))
+
+
+def _basemap() -> dict[str, str]:
+    return {
+        "url": os.environ.get("HMRF_TILES", _TILES),
+        "credit": os.environ.get("HMRF_TILES_CREDIT", _CREDIT),
+    }
+
+
+def _legend(layer: Layer) -> dict[str, Any]:
+    legend = layer.legend
+    return {"title": layer.title, "gradient": legend.limits is not None, **vars(legend)}
+
+
+def _marks(frame: Frame, marks: Marks) -> dict[str, Any]:
+    x, y = frame.to_map(marks.xy).T.tolist()
+    return {**vars(marks), "xy": None, "x": x, "y": y}
+
+
+def _tool_name(tool: Picker | Sketch | None) -> str:
+    if isinstance(tool, Picker):
+        return "lasso" if tool.lasso else "click"
+    return "none" if tool is None else "outline"
+
+
+@action
+def _picked(frame: Frame, tool: Picker | Sketch | None, gesture: dict[str, Any]) -> None:
+    if not isinstance(tool, Picker) or frame.sites is None:
+        return
+    xy = frame.from_map(gesture["points"])
+    if len(xy) > 1:
+        rows = np.flatnonzero(frame.sites.within(xy))
+    else:
+        row = frame.site_at(gesture["points"], gesture["unit"])
+        rows = np.array([] if row is None else [row], np.int64)
+    tool.on_pick(Pick(rows, xy))
+
+
+@action
+def _sketched(frame: Frame, tool: Picker | Sketch | None, gesture: dict[str, Any]) -> None:
+    if isinstance(tool, Sketch):
+        tool.on_change(frame.from_map(gesture["corners"]))

@@ -1,0 +1,105 @@
+"""The static sample: recommended or picked by hand, and what it is worth."""
+
+from functools import partial
+
+import streamlit as st
+
+from hmrf_core.campaign.plan import Plan
+from hmrf_core.charts.captions import counted, value_words
+from hmrf_core.charts.colours import map_layer
+from hmrf_core.charts.curves import budget_curve
+from hmrf_core.charts.marks import base_marks, stop_marks, visit_marks
+from hmrf_core.survey import Survey
+from hmrf_core.ui import session
+from hmrf_core.ui.downloads import offer_site_list
+from hmrf_core.ui.jobs import compute
+from hmrf_core.ui.layout import chart, fold, row, say
+from hmrf_core.ui.map_view import Pick, Picker, show_map
+from hmrf_core.ui.notices import action, show_notes
+from hmrf_core.ui.site_facts import site_facts
+
+
+def recommended(survey: Survey) -> Plan | None:
+    if survey.settings.budget is None:
+        st.info("Give a budget to see where to go.", icon=":material/savings:")
+        return None
+    return compute("plan", survey.state, survey.plan, "Choosing sites")
+
+
+def by_hand(survey: Survey) -> Plan | None:
+    picked = st.session_state.setdefault("picked", [])
+    with st.container(horizontal=True, vertical_alignment="center"):
+        st.caption("Click sites on the map to add or drop them.")
+        st.button("Clear", on_click=picked.clear, disabled=not picked)
+    work = partial(survey.assess, tuple(picked))
+    return compute("by-hand", (survey.state, tuple(picked)), work, "Valuing") if picked else None
+
+
+def picker(survey: Survey) -> Picker:
+    def toggle(pick: Pick) -> None:
+        picked = st.session_state.picked
+        for site in survey.sites.ids[pick.rows]:
+            picked.remove(site) if site in picked else picked.append(site)
+
+    return Picker(toggle)
+
+
+def plan_map(survey: Survey, plan: Plan | None, tool: Picker | None) -> None:
+    """The plan over what is known so far; before any visit, over the bare sites."""
+    shown = st.container()
+    layer = None
+    if survey.visits:
+        work = partial(map_layer, survey, "probability")
+        layer = compute("plan-map", survey.state, work, "Mapping")
+    marks = [
+        *visit_marks(survey),
+        *stop_marks(survey, survey.pending, "Sent out", hollow=True),
+        *stop_marks(survey, plan.stops if plan else [], "Planned"),
+        *base_marks(survey),
+    ]
+    with shown:
+        show_map(survey.sites, layer, marks, tool=tool, details=site_facts(survey))
+
+
+def worth(plan: Plan) -> None:
+    show_notes(plan.notes)
+    if not len(plan) or not compute("worth", plan, partial(_valued, plan), "Valuing the sample"):
+        return
+    unit, before = plan.setup.settings.unit, float(plan.curve.accuracy[0])
+    with row():
+        st.metric("Visits", f"{len(plan):,}")
+        help = f"The share of sites that the map should get right. It is {before:.0%} now."
+        st.metric("Expected accuracy", f"{plan.accuracy:.0%}", help=help)
+        if unit != "visits":
+            st.metric(unit.title(), f"{plan.cost:,.1f}", help="The expected cost, with travel.")
+    chart(budget_curve(plan), "budget-curve")
+    say(_value_sentence(plan))
+
+
+def _valued(plan: Plan) -> object:
+    return plan.curve, plan.costs, plan.estimate
+
+
+def _value_sentence(plan: Plan) -> str:
+    meaning, figure = value_words(plan)
+    net = f" Less its weighted cost: {plan.utility:,.2f}." if plan.problem.costs.weight else ""
+    return f"{meaning}: {figure} ({plan.estimate.method}).{net}"
+
+
+def take_away(survey: Survey, plan: Plan) -> None:
+    """Download a plan, or send it out."""
+    if len(plan) and (section := fold("Download or send out", "download")):
+        with section:
+            offer_site_list(survey, plan)
+            send_button(plan)
+
+
+def send_button(plan: Plan, primary: bool = False) -> None:
+    st.button(
+        f"Send out {counted(len(plan), 'site')}",
+        type="primary" if primary else "secondary",
+        icon=":material/outbound:",
+        help="They wait on the Campaign page for their results, and later plans count on them.",
+        on_click=action(session.project().send),
+        args=[plan],
+    )

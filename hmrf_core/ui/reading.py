@@ -1,0 +1,116 @@
+"""Reading the maps, and taking them away."""
+
+from functools import partial
+from typing import Any, NamedTuple
+
+import streamlit as st
+
+from hmrf_core.campaign.posterior import Posterior
+from hmrf_core.charts.captions import counted
+from hmrf_core.charts.colours import LAYERS, Layer, posterior_layer
+from hmrf_core.files.map_files import MAP_FORMATS, map_bytes
+from hmrf_core.files.report import report_html
+from hmrf_core.survey import Survey
+from hmrf_core.ui.downloads import offer
+from hmrf_core.ui.jobs import compute
+from hmrf_core.ui.layout import row, say
+from hmrf_core.ui.settings.aims import treatment_costs
+
+_MEANINGS = {
+    "probability": "The chance at each site, given all visits.",
+    "mpm": "Each site's likeliest class. This map gets the most sites right.",
+    "mpe": "The likeliest map as a whole. It is smoother, and drops small patches.",
+    "uncertainty": "Where the likeliest class is most likely to be wrong.",
+    "treatment": "Where treating is the cheaper bet.",
+}
+_METHODS = {
+    "auto": "Automatic",
+    "exact": "Exact (variable elimination)",
+    "bp": "Belief propagation",
+    "sampling": "Sampling",
+}
+
+
+class Choice(NamedTuple):
+    """Which map the user wants, and how it is to be computed."""
+
+    layer: str
+    class_number: int | None
+    method: Any
+
+
+def choose(survey: Survey) -> Choice:
+    help = "\n".join(f"- **{LAYERS[name]}**: {meaning}" for name, meaning in _MEANINGS.items())
+    layer = st.radio("Map", list(LAYERS), format_func=LAYERS.__getitem__, help=help, key="layer")
+    st.caption(_MEANINGS[layer])
+    classes, class_number = survey.settings.classes, None
+    if layer == "probability" and len(classes) > 2:
+        class_number = st.selectbox(
+            "Of",
+            [None, *range(len(classes))],
+            format_func=lambda number: "presence" if number is None else classes[number],
+            help="Presence is any class but the first.",
+        )
+    if layer == "treatment":
+        treatment_costs(survey.settings)
+    return Choice(layer, class_number, st.session_state.get("inference", "auto"))
+
+
+def mapped(survey: Survey, choice: Choice) -> tuple[Posterior, Layer] | tuple[None, None]:
+    def work() -> tuple[Posterior, Layer]:
+        posterior = survey.posterior(choice.method)
+        return posterior, posterior_layer(posterior, choice.layer, choice.class_number)
+
+    return compute("maps", (survey.state, choice), work, "Mapping") or (None, None)
+
+
+def summary(survey: Survey, posterior: Posterior, choice: Choice) -> None:
+    metrics = row()
+    help = "The share of mapped sites whose likeliest class should be right."
+    metrics.metric("Expected accuracy", f"{posterior.accuracy:.0%}", help=help)
+    area = compute("occupied", survey.state, lambda: posterior.occupied, "Estimating the area")
+    if area:
+        help = "The share of the mapped area in any class but the first."
+        metrics.metric("Occupied area", f"{area.mean:.0%}", help=help)
+        metrics.metric("90% interval", f"{area.low:.0%} to {area.high:.0%}")
+    if not survey.visits:
+        st.caption("There are no results yet, so this map is only what the model assumes.")
+    if not posterior.converged:
+        st.warning("The computation did not settle, so take these chances as rough.")
+    if choice.layer == "mpe":
+        proven = "This is proven to be" if posterior.mpe_proven else "This may fall short of"
+        st.caption(f"{proven} the most probable map.")
+
+
+def inference(survey: Survey, posterior: Posterior | None) -> None:
+    st.selectbox(
+        "How the chances are computed (inference)",
+        list(_METHODS),
+        format_func=_METHODS.__getitem__,
+        key="inference",
+        persist_state="page",
+        help="Automatic is exact where that is cheap, uses belief propagation where it can be "
+        "trusted, and samples otherwise.",
+    )
+    if posterior is not None:
+        say(f"In use: {_METHODS[posterior.method]}, on {counted(len(survey.visits), 'visit')}.")
+
+
+def export(survey: Survey, choice: Choice) -> None:
+    chosen = st.selectbox(
+        "Format",
+        list(MAP_FORMATS),
+        format_func=lambda name: MAP_FORMATS[name].label,
+        key="map-format",
+        persist_state="session",
+        help="A PNG shows the map that you see. The other formats hold all the maps.",
+    )
+    wanted = choice if chosen == "png" else Choice("", None, choice.method)
+    work = partial(map_bytes, survey, chosen, wanted.layer or None, *wanted[1:])
+    suffix = MAP_FORMATS[chosen].suffix
+    offer("maps", (survey.state, chosen, wanted), work, suffix, wanted.layer or "maps")
+
+
+def report(survey: Survey) -> None:
+    st.caption("One page with the maps, settings, checks, methods and a script that repeats it.")
+    offer("report", survey.state, partial(report_html, survey), ".html", "report")

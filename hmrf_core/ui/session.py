@@ -1,0 +1,88 @@
+"""Which project a tab shows. Its name is in the address, and all else is in its file."""
+
+import os
+from collections.abc import Callable
+from dataclasses import replace
+from functools import lru_cache
+from pathlib import Path
+
+import streamlit as st
+
+from hmrf_core.campaign.settings import Settings
+from hmrf_core.campaign.setup import Setup
+from hmrf_core.campaign.state import State
+from hmrf_core.errors import InputError
+from hmrf_core.files.examples import load_example
+from hmrf_core.files.project import Project, open_project
+from hmrf_core.files.projects_folder import new_project, project_names, project_path
+from hmrf_core.survey import Survey
+from hmrf_core.ui.launch import EXAMPLE
+from hmrf_core.ui.notices import show_fault
+from hmrf_core.ui.shell import page_file
+
+# Tabs share a project, and with it everything that has been computed from it.
+_open: Callable[[Path], Project] = lru_cache(maxsize=3)(open_project)
+
+
+def project_name() -> str | None:
+    """Streamlit clears the address on a change of page, and the session on a reload."""
+    name = st.query_params.get("project") or st.session_state.get("project")
+    if "project" not in st.session_state and name is None and EXAMPLE in os.environ:
+        name = _example_project(os.environ[EXAMPLE])
+    if name != st.session_state.get("project", "") or name != st.query_params.get("project"):
+        switch_to(name)
+    return name
+
+
+def switch_to(name: str | None) -> None:
+    """Show another project, or none. Nothing of the last one's pages is carried over."""
+    if name != st.session_state.get("project", name):
+        st.session_state.clear()
+    st.session_state.project = name
+    if name is None:
+        st.query_params.pop("project", None)
+    else:
+        st.query_params["project"] = name
+
+
+def project() -> Project:
+    """The open project, to write to."""
+    return _open(project_path(st.session_state.project))
+
+
+def current_survey() -> Survey | None:
+    """The open project as it is now, to read from. It stays the same throughout a rerun."""
+    if project_name() is None:
+        return None
+    try:
+        return project().copy()
+    except InputError as fault:
+        switch_to(None)
+        show_fault(fault)
+        return None
+
+
+def required_survey() -> Survey:
+    """`current_survey`, or else the way to one."""
+    survey = current_survey()
+    if survey is None:
+        st.info("Every survey starts with its sites.", icon=":material/grid_on:")
+        if st.button("Choose sites", type="primary"):
+            st.switch_page(page_file("sites"))
+        st.stop()
+    return survey
+
+
+def revise(change: Callable[[Settings], Settings]) -> None:
+    """Change the settings as they are in the file, whatever this tab last saw of them."""
+
+    def revised(state: State) -> State:
+        return replace(state, setup=Setup(state.setup.sites, change(state.setup.settings)))
+
+    project().change(revised)
+
+
+def _example_project(example: str) -> str:
+    if example in project_names():
+        return example
+    return new_project(example, load_example(example)).path.stem

@@ -1,0 +1,74 @@
+"""What a plan aims at, how it is made, and the rules that it keeps to."""
+
+from hmrf_core.campaign.settings import Settings
+from hmrf_core.planning.criteria import GOALS
+from hmrf_core.planning.moves import Moves
+from hmrf_core.planning.strategies import STRATEGIES
+from hmrf_core.ui.layout import row, say
+from hmrf_core.ui.settings import bound
+from hmrf_core.ui.settings.bound import Setting
+
+
+def goal(settings: Settings) -> None:
+    root = Setting(settings)
+    bound.choice(
+        root["criterion"],
+        "Goal (criterion)",
+        "What the visits should achieve. For a rare species, a map of absence everywhere is "
+        "accurate but useless: look for presences, or decide where to treat.",
+        GOALS,
+    )
+    if settings.criterion == "treatment":
+        treatment_costs(settings)
+
+
+def treatment_costs(settings: Settings) -> None:
+    root = Setting(settings)
+    with row(wrap=False):
+        help = "The cost of leaving an occupied site untreated."
+        bound.number(root["miss_cost"], "Cost of a miss", help)
+        help = "The cost of treating an empty site."
+        bound.number(root["false_alarm_cost"], "Cost of a false alarm", help)
+
+
+def strategy(settings: Settings) -> None:
+    root = Setting(settings)
+    help = "How sites are chosen. The Compare page shows which way suits your area."
+    bound.choice(root["strategy"], "Strategy", help, {name: name for name in STRATEGIES})
+    say(STRATEGIES[settings.strategy].summary)
+    help = "Fixes all random choices, so that the same inputs give the same plan."
+    bound.number(root["seed"], "Random seed", help, step=1)
+
+
+def rules(settings: Settings) -> None:
+    root = Setting(settings)
+    bound.number(
+        root["target_accuracy"],
+        "Stop when this share of sites is right (target accuracy)",
+        "From 0 to 1. The Campaign page tells you when the map is expected to be this good.",
+        step=0.01,
+        blank="spend the whole budget",
+    )
+    bound.number(
+        root["spacing"],
+        "Least distance between visited sites, in metres (spacing)",
+        "It holds for every pair of sites, visited, sent out or planned.",
+        step=10.0,
+    )
+    _moves(root["moves"])
+
+
+def _moves(moves: Setting) -> None:
+    help = "Keep each site close to the one before, as on one unbroken walk."
+    if not bound.optional(moves, "Limit each move (constrained moves)", help, Moves(order=2)):
+        return
+    by_order, by_distance = "Rings of neighbours", "Distance"
+    way = by_order if moves.value.order else by_distance
+    starts = {by_order: Moves(order=2), by_distance: Moves(distance=100)}
+    bound.form(moves, "Limit it by", "Count neighbours, or measure metres.", way, starts)
+    if way == by_order:
+        help = "On a square grid, 1 is the four neighbours and 2 the eight around."
+        bound.number(moves["order"], "Reach (neighbourhood order)", help, step=1)
+    else:
+        help = "The next site lies within this distance of the last."
+        bound.number(moves["distance"], "Longest move, in metres", help, step=10.0)

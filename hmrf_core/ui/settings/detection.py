@@ -1,0 +1,131 @@
+"""How reliable a visit is: for all sites, per zone, and per survey method."""
+
+from functools import partial
+
+import pandas as pd
+import streamlit as st
+
+from hmrf_core.campaign.settings import Settings, SurveyMethod
+from hmrf_core.errors import InputError
+from hmrf_core.models.detection import Detection
+from hmrf_core.survey import Survey
+from hmrf_core.ui import session
+from hmrf_core.ui.notices import action, plain
+from hmrf_core.ui.settings import bound
+from hmrf_core.ui.settings.bound import Setting
+
+
+def main_chance(settings: Settings) -> None:
+    """The one number that most surveys need."""
+    if settings.methods or settings.detection.confusion:
+        st.caption("Detection is set under *Detection and survey methods*.")
+    else:
+        _chance(Setting(settings)["detection"])
+
+
+def details(settings: Settings) -> None:
+    root = Setting(settings)
+    if not settings.methods:
+        _mistakes(settings, root["detection"])
+        _in_zones(settings, root)
+    for name in settings.methods:
+        with st.container(border=True):
+            _method(settings, name, root["methods"][name])
+    bound.new_name(
+        "Add a survey method",
+        "A way to survey a site, such as a torch count or an eDNA kit, with its own detection "
+        "and cost. The planner chooses between methods.",
+        _add_method,
+    )
+
+
+def known(survey: Survey) -> bool:
+    """Whether planning may go ahead. If not, this asks for the chance of detection."""
+    methods = survey.settings.survey_methods.values()
+    unset = all(method.detection.unset for method in methods)
+    if not unset or survey.state.log.entries or st.session_state.get("estimate-detection"):
+        return True
+    with st.container(border=True):
+        st.subheader("How often is it found when it is there?", anchor=False)
+        st.caption("Visits can miss a species, and the plan allows for that. A guess will do.")
+        for name in survey.settings.methods:
+            _chance(Setting(survey.settings)["methods"][name]["detection"], f" by {plain(name)}")
+        if not survey.settings.methods:
+            _chance(Setting(survey.settings)["detection"])
+        st.button(
+            "I do not know",
+            help="Detection counts as 1 until repeat visits to a site disagree, and is then "
+            "estimated from them.",
+            on_click=lambda: st.session_state.update({"estimate-detection": True}),
+        )
+    return False
+
+
+def _chance(detection: Setting, by: str = "") -> None:
+    bound.number(
+        detection["chance"],
+        f"Chance of finding it when it is there{by} (detection)",
+        "From 0 to 1: 0.8 means that one visit in five to an occupied site misses it. Left "
+        "empty, it is 1 until repeat visits disagree, and is then estimated.",
+        step=0.05,
+        blank="such as 0.8",
+    )
+
+
+def _mistakes(settings: Settings, detection: Setting) -> None:
+    """False records, or the whole confusion matrix."""
+    classes, confusion = settings.classes, detection.value.confusion
+    simple, full = "Misses and false records", "Any mix-up of classes (confusion matrix)"
+    bound.form(
+        detection,
+        "What can go wrong on a visit",
+        "A confusion matrix gives the chance of each result for each true class.",
+        full if confusion else simple,
+        {simple: Detection(), full: Detection(confusion=detection.value.table(len(classes)))},
+    )
+    if confusion:
+        table = pd.DataFrame(confusion, list(classes), list(classes))
+        help = "A row is a true class, and its chances of each result add up to 1."
+        bound.table(detection["confusion"], table, help, list)
+    else:
+        bound.number(
+            detection["false_record"],
+            "Chance of recording it when it is not there (false positive)",
+            "From 0 to 1: how often a visit to an empty site records the species by mistake.",
+            step=0.01,
+        )
+
+
+def _whole(settings: Settings, detection: Setting) -> None:
+    if not detection.value.confusion:
+        _chance(detection)
+    _mistakes(settings, detection)
+
+
+def _in_zones(settings: Settings, owner: Setting) -> None:
+    start, edit = owner.value.detection, partial(_whole, settings)
+    bound.per_zone(owner["zone_detection"], settings.zones, "detection", start, edit)
+
+
+def _method(settings: Settings, name: str, method: Setting) -> None:
+    with st.container(horizontal=True, horizontal_alignment="distribute"):
+        st.subheader(plain(name), anchor=False, width="content")
+        st.button("Remove", f"remove-{method.name}", on_click=action(method.remove), size="small")
+    bound.number(
+        method["cost"],
+        "Cost, as a multiple of a plain visit",
+        "A visit by this method costs this many times the site's cost.",
+        step=0.5,
+    )
+    _whole(settings, method["detection"])
+    _in_zones(settings, method)
+
+
+def _add_method(name: str) -> None:
+    def added(settings: Settings) -> Settings:
+        if name.casefold() in map(str.casefold, settings.methods):
+            raise InputError(f"There is a method {name!r} already. Choose another name.")
+        method = SurveyMethod(detection=settings.detection, zone_detection=settings.zone_detection)
+        return settings.replace(methods={**settings.methods, name: method})
+
+    session.revise(added)

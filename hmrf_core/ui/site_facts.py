@@ -1,0 +1,31 @@
+"""What the map says about a site under the pointer."""
+
+from collections.abc import Callable
+
+from hmrf_core.campaign.posterior import Posterior
+from hmrf_core.campaign.visits import result_name
+from hmrf_core.errors import listed
+from hmrf_core.survey import Survey
+
+
+def site_facts(survey: Survey, posterior: Posterior | None = None) -> Callable[[int], list[str]]:
+    """For a row: its class probabilities where there are several, its results and its status."""
+    setup, classes = survey.state.setup, survey.settings.classes
+
+    def facts(row: int) -> list[str]:
+        site, lines = survey.sites.ids[row], []
+        if posterior is not None and len(classes) > 2:
+            chances = zip(classes, posterior.probabilities[row], strict=True)
+            lines.append(", ".join(f"{name} {chance:.0%}" for name, chance in chances))
+        visits = [visit for visit in survey.visits.values() if visit.site_id == site]
+        if visits:
+            lines.append(f"Results: {listed([result_name(v.result, classes) for v in visits])}")
+        for stop in survey.pending:
+            if stop.site_id == site:
+                crew = f"crew {stop.crew}" if stop.crew else ""
+                lines.append(", ".join(filter(None, ("Sent out", crew, stop.method))))
+        if not setup.problem.open[setup.layout.numbers[row]]:
+            lines.append("No-go")
+        return lines
+
+    return facts

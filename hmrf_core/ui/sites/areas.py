@@ -1,0 +1,118 @@
+"""Paint zones, no-go sites and the like, or take them from a column."""
+
+from collections.abc import Callable
+from functools import partial
+
+import numpy as np
+import streamlit as st
+
+from hmrf_core.arrays import Ints
+from hmrf_core.campaign.selections import Selection
+from hmrf_core.campaign.settings import Settings
+from hmrf_core.charts.captions import counted
+from hmrf_core.charts.colours import Layer, class_layer
+from hmrf_core.errors import InputError
+from hmrf_core.sites.sites import Sites
+from hmrf_core.survey import Survey
+from hmrf_core.ui import session
+from hmrf_core.ui.layout import fold, row, say, switch
+from hmrf_core.ui.map_view import Pick, Picker
+from hmrf_core.ui.notices import action
+from hmrf_core.ui.settings import bound
+from hmrf_core.ui.settings.bound import Setting
+
+_FIXED = {
+    ("closed",): ("No-go sites", "They are never visited, and are still mapped."),
+    ("must_visit",): ("Must-visit sites", "They come first in every plan until they are visited."),
+    ("mapped",): ("Region to be mapped", "Only these sites count in the goal. With none, all do."),
+}
+_ZONE = "A zone can have its own prevalence and detection, on the Model page."
+_MOST_VALUES = 200
+
+
+def show(survey: Survey) -> tuple[Layer, Picker]:
+    settings, sites = survey.settings, survey.sites
+    areas = _FIXED | {("zones", name): (f"Zone: {name}", _ZONE) for name in settings.zones}
+    path = st.selectbox(
+        "What to paint",
+        list(areas),
+        format_func=lambda path: areas[path][0],
+        key="area",
+        persist_state="session",
+        help="A set of sites that the model or the planner treats apart.",
+    )
+    (title, meaning), setting = areas[path], Setting(settings)
+    for name in path:
+        setting = setting[name]
+    chosen = (setting.value or Selection()).mask(sites)
+    with row():
+        erase = switch("Brush", {"add": "Add", "erase": "Erase"}, "brush") == "erase"
+        label = "Remove the zone" if path[0] == "zones" else "Clear"
+        st.button(
+            label, on_click=action(setting.remove), disabled=path in _FIXED and not chosen.any()
+        )
+    say(f"Click sites, or drag a loop around them. {meaning}")
+    if len(sites.columns.columns) and (section := fold("Take them from a column", "table_chart")):
+        with section:
+            _from_column(sites, setting)
+    bound.new_name("Add a zone", _ZONE, _add_zone)
+
+    def paint(pick: Pick) -> None:
+        _change(setting, partial(_painted, sites, pick.rows, erase))
+
+    if path[0] == "zones":
+        return _zone_layer(survey), Picker(paint, lasso=True)
+    names = ["other sites", f"{title.lower()} ({chosen.sum():,})"]
+    return class_layer("", chosen.astype(int), names), Picker(paint, lasso=True)
+
+
+def _zone_layer(survey: Survey) -> Layer:
+    zones, names = np.zeros(len(survey.sites), int), ["no zone"]
+    for number, (name, zone) in enumerate(survey.settings.zones.items(), 1):
+        mask = zone.mask(survey.sites)
+        zones[mask] = number
+        names.append(f"{name} ({counted(int(mask.sum()), 'site')})")
+    return class_layer("", zones, names)
+
+
+def _change(setting: Setting, change: Callable[[Selection], Selection]) -> None:
+    def changed(old: Selection | None) -> Selection | None:
+        new = change(old or Selection())
+        return None if setting.path == ("mapped",) and new == Selection() else new
+
+    setting.update(changed)
+
+
+def _painted(sites: Sites, rows: Ints, erase: bool, selection: Selection) -> Selection:
+    if not erase:
+        return selection.replace(ids=sites.ids[np.union1d(sites.rows(selection.ids), rows)])
+    # What a column selects cannot be erased in part, so it becomes a list of sites.
+    return Selection(ids=sites.ids[np.setdiff1d(np.flatnonzero(selection.mask(sites)), rows)])
+
+
+def _from_column(sites: Sites, setting: Setting) -> None:
+    selection, columns = setting.value or Selection(), list(sites.columns)
+    if selection.column:
+        values = ", ".join(selection.values) or "yes"
+        say(f"Now: the sites where {selection.column} is {values}.")
+    column = st.selectbox("Column", columns, help="A column of the file that the sites came from.")
+    entries = sites.columns[column].dropna().drop_duplicates().head(_MOST_VALUES)
+    chosen = st.multiselect(
+        "Values",
+        sorted(entries.astype(str)),
+        accept_new_options=True,
+        help="The entries that select a site. With none, the column must say yes or no.",
+        placeholder="yes",
+    )
+    change = partial(Selection.replace, column=column, values=chosen)
+    st.button("Use the column", on_click=action(_change), args=[setting, change])
+
+
+def _add_zone(name: str) -> None:
+    def added(settings: Settings) -> Settings:
+        if name in settings.zones:
+            raise InputError(f"There is a zone {name!r} already. Choose another name.")
+        return settings.replace(zones={**settings.zones, name: Selection()})
+
+    session.revise(added)
+    st.session_state.area = ("zones", name)

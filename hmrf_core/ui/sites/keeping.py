@@ -1,0 +1,55 @@
+"""The project as a whole: copies of it, its settings as a file, and other sites for it."""
+
+from functools import partial
+
+import streamlit as st
+
+from hmrf_core.files.project import project_bytes
+from hmrf_core.files.projects_folder import SUFFIX
+from hmrf_core.files.settings_file import apply_settings, read_settings, settings_text
+from hmrf_core.files.uploads import Upload
+from hmrf_core.survey import Survey
+from hmrf_core.ui import session
+from hmrf_core.ui.downloads import offer
+from hmrf_core.ui.jobs import compute
+from hmrf_core.ui.layout import fold, say
+from hmrf_core.ui.notices import action
+from hmrf_core.ui.uploads import empty_uploaders, uploader
+
+
+def show(survey: Survey) -> None:
+    project = session.project()
+    say(f"Everything is saved as you go, in {project.path}")
+    if section := fold("Download the project", "download"):
+        with section:
+            st.caption("One file, to keep or to open on another computer.")
+            offer("project", survey.state, partial(project_bytes, project), SUFFIX)
+    if section := fold("Settings as a file", "settings"):
+        with section:
+            text = partial(settings_text, survey.settings)
+            offer("settings", survey.state, text, ".toml", "settings")
+            if upload := uploader("Apply a settings file", "It changes only what it names."):
+                _apply(survey, upload)
+    st.button(
+        "Change the sites",
+        icon=":material/edit:",
+        help="Redraw the outline or load another file. Visits carry over by their place.",
+        on_click=lambda: st.session_state.update(changing=True),
+    )
+
+
+def _apply(survey: Survey, upload: Upload) -> None:
+    @action
+    def apply() -> None:
+        apply_settings(session.project(), read_settings(upload))
+        empty_uploaders()
+
+    def changed() -> list[str]:
+        trial = survey.copy()
+        apply_settings(trial, read_settings(upload))
+        return [name for name, value in trial.settings if value != getattr(survey.settings, name)]
+
+    names = compute("settings", (survey.state, upload), changed, "Checking the settings")
+    if names is not None:
+        say(f"This changes {', '.join(names) or 'nothing'}.")
+        st.button("Apply", type="primary", on_click=apply, disabled=not names)

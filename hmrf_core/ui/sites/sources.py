@@ -1,0 +1,195 @@
+"""The ways to get sites. Each asks its questions, and returns what it has so far."""
+
+from dataclasses import dataclass
+from functools import cache, partial
+from pathlib import PurePath
+from typing import Any
+
+import numpy as np
+import streamlit as st
+from pyproj import CRS
+
+from hmrf_core.arrays import Floats
+from hmrf_core.charts.colours import Layer, class_layer
+from hmrf_core.errors import InputError
+from hmrf_core.evaluation.truths import truth_from_column
+from hmrf_core.files.examples import EXAMPLES, load_example
+from hmrf_core.files.layers import LayerInfo, describe, read_sites
+from hmrf_core.files.projects_folder import SUFFIX, adopt_project
+from hmrf_core.files.uploads import Upload
+from hmrf_core.sites.grids import grid, grid_area
+from hmrf_core.sites.ground import WGS84, Bounds, convert
+from hmrf_core.sites.sites import Sites
+from hmrf_core.survey import Survey
+from hmrf_core.ui import session
+from hmrf_core.ui.jobs import compute
+from hmrf_core.ui.layout import row
+from hmrf_core.ui.map_view import Sketch
+from hmrf_core.ui.notices import action, faults_shown
+from hmrf_core.ui.uploads import crs_box, multiple_uploader
+
+
+@dataclass(frozen=True)
+class Candidate:
+    sites: Sites | None = None
+    name: str = "survey"
+    survey: Survey | None = None
+    """The sites with their settings, for an example."""
+    layer: Layer | None = None
+    sketch: Sketch | None = None
+
+
+def example(old: Sites | None) -> Candidate:
+    name = st.radio(
+        "Example",
+        list(EXAMPLES),
+        format_func=lambda name: EXAMPLES[name].title,
+        captions=[one.summary for one in EXAMPLES.values()],
+        label_visibility="collapsed",
+    )
+    return _example(name)
+
+
+@cache
+def _example(name: str) -> Candidate:
+    survey = load_example(name)
+    settings, truth = survey.settings, truth_from_column(survey, "truth")
+    layer = class_layer("Simulated truth", truth, settings.classes, bool(settings.ordered))
+    return Candidate(survey.sites, name, survey, layer)
+
+
+def plain_grid(old: Sites | None) -> Candidate:
+    with row(wrap=False):
+        rows = st.number_input("Rows", 1, value=20, help="Cells from north to south.")
+        cols = st.number_input("Columns", 1, value=20, help="Cells from west to east.")
+    size, shape = _cells(10.0)
+    crs, origin = _place("south-west corner", old)
+    inputs = rows, cols, size, shape, crs, origin
+    return Candidate(compute("sites", inputs, partial(grid, *inputs), "Making the grid"), "grid")
+
+
+def drawn_area(old: Sites | None) -> Candidate:
+    st.caption("Click the corners of your area on the map. Drag to move it, and scroll to zoom.")
+    size, shape = _cells(20.0)
+    crs, extent = (old.crs, _widened(old.bounds)) if old else _blank_ground()
+    ground, corners = st.session_state.get("corners", (None, None))
+    corners = corners if ground == (crs, extent) else np.empty((0, 2))
+
+    def keep(corners: Floats) -> None:
+        st.session_state.corners = (crs, extent), corners
+
+    sites = None
+    if len(corners) >= 3:
+        inputs = corners.tolist(), crs, size, shape
+        sites = compute("sites", inputs, partial(grid_area, *inputs), "Making the grid")
+    return Candidate(sites, "area", sketch=Sketch(crs, extent, corners, keep))
+
+
+def _blank_ground() -> tuple[CRS | None, Bounds]:
+    crs, (x, y) = _place("centre", None)
+    x, y = (x, y) if crs else (400.0, 300.0)
+    return crs, (x - 400, y - 300, x + 400, y + 300)
+
+
+def _widened(bounds: Bounds) -> Bounds:
+    west, south, east, north = bounds
+    dx, dy = (east - west) / 5, (north - south) / 5
+    return west - dx, south - dy, east + dx, north + dy
+
+
+def _cells(start: float | None) -> tuple[Any, Any]:
+    with row(wrap=False):
+        help = "From the centre of a cell to that of the next, on the ground."
+        size = st.number_input("Cell size (metres)", value=start, step=5.0, format="%g", help=help)
+        help = "Hexagons have six neighbours, all equally far."
+        return size, st.selectbox("Shape", ["square", "hexagon"], help=help)
+
+
+def _place(part: str, old: Sites | None) -> tuple[CRS | None, tuple[float, float]]:
+    """Where on the Earth a new area lies, as a point in its UTM zone; if not given, nowhere."""
+    text = st.text_input(
+        f"Latitude, longitude of the {part} (optional)",
+        placeholder="such as 43.60, 1.44",
+        help="With a place on the Earth, you get a basemap and files for GPS units.",
+    )
+    with faults_shown():
+        if text.strip():
+            latitude, longitude = _degrees(text)
+            zone = int((longitude + 180) // 6) % 60 + 1
+            crs = CRS.from_epsg((32600 if latitude >= 0 else 32700) + zone)
+            x, y = convert((longitude, latitude), WGS84, crs)[0].round().tolist()
+            return crs, (x, y)
+    return (old.crs, old.bounds[:2]) if old else (None, (0.0, 0.0))
+
+
+def _degrees(text: str) -> tuple[float, float]:
+    try:
+        latitude, longitude = map(float, text.replace(",", " ").split())
+    except ValueError:
+        latitude = longitude = np.nan
+    if not (-80 <= latitude <= 84 and abs(longitude) <= 180):
+        raise InputError(
+            f"{text!r} is not a latitude (-80 to 84) and a longitude (-180 to 180). "
+            "Write decimal degrees with points, such as 43.60, 1.44."
+        )
+    return latitude, longitude
+
+
+def uploaded(old: Sites | None) -> Candidate:
+    uploads = multiple_uploader(
+        "Sites or an area",
+        "A shapefile (zipped, or all its parts), GeoPackage, GeoJSON, KML, GPX, GeoParquet, "
+        "GeoTIFF, or a table with coordinates. A project file (.hmrf) opens as it is.",
+    )
+    if not uploads:
+        return Candidate()
+    if uploads[0].name.endswith(SUFFIX):
+        st.button("Open this project", type="primary", on_click=_adopt, args=[uploads[0]])
+        return Candidate()
+    layers = compute("layers", uploads, partial(describe, uploads), "Reading the file")
+    options = _questions(layers) if layers else None
+    if options is None:
+        return Candidate()
+    work = partial(read_sites, uploads, **options)
+    sites = compute("sites", (uploads, options), work, "Reading the sites")
+    return Candidate(sites, PurePath(uploads[0].name).stem)
+
+
+@action
+def _adopt(upload: Upload) -> None:
+    session.switch_to(adopt_project(upload).path.stem)
+
+
+def _questions(layers: list[LayerInfo]) -> dict[str, Any] | None:
+    """The keywords of `read_sites`, or None while an answer is missing."""
+    layer = layers[0]
+    if len(layers) > 1:
+        place = st.selectbox(
+            "Layer",
+            range(len(layers)),
+            format_func=lambda i: f"{layers[i].name} ({layers[i].count:,} {layers[i].kind})",
+            help="The file holds several layers.",
+        )
+        layer = layers[place]
+    options: dict[str, Any] = {"layer": layer.name}
+    if layer.crs is None:
+        options["crs"] = crs_box(
+            "The file does not say where it is. Plain coordinates do for planning; cells in "
+            "metres, a basemap and GPS files need a CRS."
+        )
+    each = f"Each {'pixel' if layer.kind == 'raster' else 'feature'} is a site"
+    uses = [each, "It is an area, to cover with a grid"]
+    lone = layer.kind == "polygons" and layer.count == 1
+    if layer.kind != "points" and st.radio("What is it?", uses, int(lone)) != each:
+        size, shape = _cells(None)
+        return None if size is None else {**options, "cell_size": size, "shape": shape}
+    if layer.columns and layer.kind != "raster":
+        columns: list[str | None] = [*layer.columns] if layer.id_column else [None, *layer.columns]
+        options["id_column"] = st.selectbox(
+            "Column that names the sites (ids)",
+            columns,
+            columns.index(layer.id_column),
+            lambda name: name or "None: number them",
+            help="Results and site lists use these names.",
+        )
+    return options

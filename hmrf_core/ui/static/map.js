@@ -1,0 +1,200 @@
+// The map: Plotly on cartesian axes, with the sites as one PNG that the server draws for the view.
+
+import { tiles } from "./basemap.js";
+import { element, fillLegend, fillScale, furnish } from "./furniture.js";
+import { watchPointer } from "./pointer.js";
+import { markTraces, pathTrace } from "./traces.js";
+
+const CONFIG = { displayModeBar: false, scrollZoom: true, doubleClick: false, showTips: false };
+const AXIS = { visible: false, showgrid: false, zeroline: false };
+const SETTLE_MS = 90;
+
+// The last view of each piece of ground, which outlives reruns and changes of page.
+const views = new Map();
+
+// Streamlit's own charts replace window.Plotly, so the map keeps the one that it loaded.
+const plotly = new Promise((resolve, reject) => {
+  const script = document.createElement("script");
+  script.src = new URL("../plotly.min.js", import.meta.url);
+  script.onload = () => resolve(window.Plotly);
+  script.onerror = reject;
+  document.head.append(script);
+});
+
+export function mount({ parentElement, data, setTriggerValue }) {
+  parentElement.map ??= new SiteMap(parentElement);
+  parentElement.map.update(data, setTriggerValue);
+}
+
+class SiteMap {
+  constructor(parent) {
+    this.root = element("div", "hmrf-map", parent);
+    this.plot = element("div", "hmrf-plot", this.root);
+    this.parts = furnish(this.root, {
+      zoom: (factor) => this.zoom(factor),
+      fit: () => this.look(null),
+      basemap: () => this.send("basemap", !this.data.basemap),
+      undo: () => this.setCorners(this.corners.slice(0, -1)),
+    });
+    this.turn = 0;
+    this.corners = [];
+    watchPointer(this);
+    this.resizing = new ResizeObserver(() => this.resized());
+    this.resizing.observe(this.root);
+  }
+
+  update(data, send) {
+    if (data.tool !== "outline" || data.ground !== this.data?.ground || this.data.tool !== "outline") {
+      this.corners = data.corners;
+    }
+    Object.assign(this, { data, send });
+    Object.assign(this.root.dataset, { tool: data.tool, size: data.size });
+    this.root.setAttribute("aria-label", `Map: ${data.legend?.title ?? "sites"}`);
+    this.parts.basemap.hidden = !data.located;
+    this.parts.basemap.setAttribute("aria-pressed", Boolean(data.basemap));
+    this.parts.credit.textContent = data.basemap?.credit ?? "";
+    this.draw();
+  }
+
+  resized() {
+    if (!this.root.isConnected) this.close();
+    else if (this.size?.join() !== this.measure().join()) this.draw();
+  }
+
+  async close() {
+    this.resizing.disconnect();
+    (await plotly).purge(this.plot);
+  }
+
+  measure() {
+    return [this.root.clientWidth, this.root.clientHeight];
+  }
+
+  /** [west, south, east, north] in map units, with square pixels. */
+  bounds() {
+    const [width, height] = this.size;
+    const { x, y, unit } = views.get(this.data.ground) ?? this.whole();
+    const [dx, dy] = [(unit * width) / 2, (unit * height) / 2];
+    return [x - dx, y - dy, x + dx, y + dy];
+  }
+
+  whole() {
+    const [west, south, east, north] = this.data.bounds;
+    const [width, height] = this.size;
+    const unit = 1.1 * Math.max((east - west) / width, (north - south) / height);
+    return { x: (west + east) / 2, y: (south + north) / 2, unit };
+  }
+
+  look(view) {
+    views.set(this.data.ground, view);
+    this.draw();
+  }
+
+  zoom(factor) {
+    const view = views.get(this.data.ground) ?? this.whole();
+    this.look({ ...view, unit: view.unit / factor });
+  }
+
+  /** The map coordinates under the pointer. */
+  place({ clientX, clientY }) {
+    const box = this.plot.getBoundingClientRect();
+    const [west, south, east, north] = this.bounds();
+    return [
+      west + ((clientX - box.left) / box.width) * (east - west),
+      north - ((clientY - box.top) / box.height) * (north - south),
+    ];
+  }
+
+  /** The server's answer for this map, or null while it is away. */
+  async ask(what, query) {
+    const url = new URL(`../maps/${this.data.token}/${what}`, import.meta.url);
+    url.search = new URLSearchParams(query);
+    const response = await fetch(url).catch(() => null);
+    return response?.ok ? response.json() : null;
+  }
+
+  setCorners(corners) {
+    this.corners = corners;
+    this.send("outline", { corners });
+    this.draw();
+  }
+
+  /** The sites as they look within the bounds; asked for again only when something changed. */
+  view(bounds) {
+    const density = Math.min(window.devicePixelRatio, 2);
+    const [width, height] = this.size.map((length) => Math.round(length * density));
+    const query = { bounds, width, height, version: this.data.version };
+    return this.remember("view", JSON.stringify(query), () => this.ask("view", query));
+  }
+
+  remember(name, key, fetch) {
+    if (this[`${name}Cache`]?.key !== key) this[`${name}Cache`] = { key, answer: fetch() };
+    return this[`${name}Cache`].answer;
+  }
+
+  async draw() {
+    this.size = this.measure();
+    if (!this.size[0] || !this.size[1]) return;
+    const [turn, data, bounds] = [++this.turn, this.data, this.bounds()];
+    const [Plotly, view, outlines] = await Promise.all([
+      plotly,
+      data.version ? this.view(bounds) : null,
+      data.version ? this.remember("outlines", data.frame, () => this.ask("outlines", {})) : null,
+    ]);
+    if (turn !== this.turn) return;
+    const first = !this.plot.on;
+    await Plotly.react(this.plot, this.traces(view, outlines), this.layout(view, bounds), CONFIG);
+    if (first) this.plot.on("plotly_relayout", () => this.moved());
+    fillLegend(this.parts.legend, data.legend, data.marks);
+    fillScale(this.parts.scale, (data.metres * (bounds[2] - bounds[0])) / this.size[0], data.located);
+    this.parts.hint.textContent = view?.hint ?? "";
+    this.root.dataset.drawn = data.version;
+  }
+
+  traces(view, outlines) {
+    const ring = [...this.corners, ...this.corners.slice(0, 1)];
+    const drawn = { x: ring.map(([x]) => x), y: ring.map(([, y]) => y) };
+    return [
+      pathTrace(outlines, { color: "rgba(90, 100, 96, 0.38)", width: 0.7 }),
+      pathTrace(view?.links, { color: "#0b5cad", width: 1.2 }),
+      ...this.data.marks.flatMap(markTraces),
+      { ...pathTrace(drawn, { color: "#d55e00", width: 2 }), mode: "lines+markers" },
+    ];
+  }
+
+  layout(view, bounds) {
+    const [width, height] = this.size;
+    const basemap = this.data.basemap ? tiles(this.data.basemap.url, bounds, width) : [];
+    const sites = view ? [{ source: view.image, bounds, opacity: basemap.length ? 0.72 : 1 }] : [];
+    return {
+      template: {},
+      width,
+      height,
+      margin: { l: 0, r: 0, t: 0, b: 0 },
+      paper_bgcolor: "transparent",
+      plot_bgcolor: "transparent",
+      font: { family: getComputedStyle(this.root).fontFamily },
+      showlegend: false,
+      hovermode: false,
+      dragmode: this.data.tool === "lasso" ? false : "pan",
+      xaxis: { ...AXIS, range: [bounds[0], bounds[2]] },
+      yaxis: { ...AXIS, range: [bounds[1], bounds[3]] },
+      images: [...basemap, ...sites].map(placed),
+    };
+  }
+
+  /** Plotly has panned or zoomed: keep its view, and redraw once the hand is still. */
+  moved() {
+    const [[west, east], [south, north]] = ["xaxis", "yaxis"].map((a) => this.plot.layout[a].range);
+    const view = { x: (west + east) / 2, y: (south + north) / 2, unit: (east - west) / this.size[0] };
+    views.set(this.data.ground, view);
+    this.turn++;
+    clearTimeout(this.settling);
+    this.settling = setTimeout(() => this.draw(), SETTLE_MS);
+  }
+}
+
+function placed({ bounds: [west, south, east, north], ...image }) {
+  const box = { x: west, y: north, sizex: east - west, sizey: north - south };
+  return { ...image, ...box, xref: "x", yref: "y", sizing: "stretch", layer: "below" };
+}

@@ -1,0 +1,38 @@
+"""Maps: what the visits say about every site."""
+
+import streamlit as st
+
+from hmrf_core.charts.marks import visit_marks
+from hmrf_core.ui import reading, session
+from hmrf_core.ui.layout import fold, header, stage
+from hmrf_core.ui.map_view import show_map
+from hmrf_core.ui.site_facts import site_facts
+
+survey = session.required_survey()
+with header("Maps", "compare", "Compare strategies"):
+    marks = visit_marks(survey) if st.toggle("Show visits", value=True) else []
+view, panel = stage()
+
+with panel:
+    with st.container():
+        choice = reading.choose(survey)
+    posterior, layer = reading.mapped(survey, choice)
+    summary = st.container()
+
+with view:
+    show_map(survey.sites, layer, marks, details=site_facts(survey, posterior))
+
+with panel:
+    if section := fold("Download the maps", "download"):
+        with section:
+            reading.export(survey, choice)
+    if section := fold("Download a report", "description"):
+        with section:
+            reading.report(survey)
+    if section := fold("Inference", "tune"):
+        with section:
+            reading.inference(survey, posterior)
+
+if posterior is not None:
+    with summary:
+        reading.summary(survey, posterior, choice)

@@ -1,0 +1,35 @@
+"""Plan: where to go with the whole budget, and what that buys."""
+
+import streamlit as st
+
+from hmrf_core.ui import planning, session
+from hmrf_core.ui.layout import fold, header, stage, switch
+from hmrf_core.ui.settings import aims, detection, effort
+
+survey = session.required_survey()
+with header("Plan", "campaign", "Start the campaign"):
+    samples = {"recommended": "Recommended", "hand": "Pick by hand"}
+    by_hand = switch("Sample", samples, "sample") == "hand"
+view, panel = stage()
+
+plan = tool = None
+with panel:
+    if detection.known(survey):
+        effort.budget(survey.settings)
+        with st.container():
+            plan = planning.by_hand(survey) if by_hand else planning.recommended(survey)
+        tool = planning.picker(survey) if by_hand else None
+        worth, take_away = st.container(), st.container()
+        if section := fold("Goal and strategy", "tune"):
+            with section:
+                aims.goal(survey.settings)
+                aims.strategy(survey.settings)
+
+with view:
+    planning.plan_map(survey, plan, tool)
+
+if plan is not None:
+    with take_away:
+        planning.take_away(survey, plan)
+    with worth:
+        planning.worth(plan)
