@@ -1,6 +1,7 @@
 """The SQLite file of a project: its tables, its transactions and its checksums."""
 
 import hashlib
+import os
 import sqlite3
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import closing, contextmanager
@@ -183,6 +184,8 @@ def _explained(path: Path) -> Iterator[None]:
 
 def _explanation(path: Path, error: Exception) -> str:
     code = getattr(error, "sqlite_errorcode", 0) & 0xFF
+    if not os.path.isfile(path):  # noqa: PTH113, as Path.is_file raises on an overlong name
+        return f"There is no project {path}. Check the name, or make one with `hmrf new`."
     if isinstance(error, _Newer):
         return (
             f"{path.name} is a project of format {error}, and this version reads up to format "
@@ -194,8 +197,6 @@ def _explanation(path: Path, error: Exception) -> str:
         return f"Another program keeps {path.name} locked. Let it finish, and try again."
     if code in (sqlite3.SQLITE_FULL, sqlite3.SQLITE_IOERR):
         return f"The disk with {path.name} is full or failing ({error}). Make room, and try again."
-    if code == sqlite3.SQLITE_CANTOPEN and not path.is_file():
-        return f"There is no project {path}. Check the name, or make one with `hmrf new`."
     if code in (sqlite3.SQLITE_CANTOPEN, sqlite3.SQLITE_READONLY, sqlite3.SQLITE_PERM):
         return f"{path.name} or its folder is protected ({error}). Work on a copy elsewhere."
     if code == sqlite3.SQLITE_TOOBIG:

@@ -35,7 +35,7 @@ def history_table(survey: Survey) -> pd.DataFrame:
 def latest_change(survey: Survey) -> str:
     """The last entry of the log as a sentence; an undo also says what it cancelled."""
     described, undone = history_table(survey)["what"], survey.state.log.entries[-1].undone
-    text = described.iloc[-1] + ("" if undone is None else f", which had {described[undone]}")
+    text = described.iloc[-1] + ("" if undone is None else f", which {described[undone]}")
     return f"{text[:1].upper()}{text[1:]}."
 
 

@@ -1,8 +1,8 @@
 """A paragraph for the methods section of a paper, true of one survey."""
 
 from collections.abc import Iterator
-from importlib.metadata import version
 
+import hmrf_core
 from hmrf_core.campaign.posterior import Posterior
 from hmrf_core.campaign.settings import Settings
 from hmrf_core.campaign.state import State
@@ -21,7 +21,7 @@ _INFERENCE = {
 
 
 def software() -> str:
-    return f"hmrf-survey {version('hmrf-survey')}"
+    return f"hmrf-survey {hmrf_core.__version__}"
 
 
 def methods_paragraph(posterior: Posterior) -> str:

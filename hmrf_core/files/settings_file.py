@@ -178,6 +178,10 @@ def _table(key: Key, field: FieldInfo, value: Any) -> Iterator[str]:
     for place, group in groups.items():
         yield "\n" + _explained(field, _header(place, group is not None))
         yield from _paragraphs(place, type(group) if group else kinds[0], group)
+    for kind in kinds if len(kinds) > 1 else ():
+        if not isinstance(value, kind):
+            yield f"\n# Or, in place of the above:\n{_header(key, False)}"
+            yield from _paragraphs(key, kind, None)
 
 
 def _explained(field: FieldInfo, lines: str) -> str:

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 
 import numpy as np
 from rasterio.io import MemoryFile
-from rasterio.transform import Affine, from_bounds
+from rasterio.transform import Affine
 
 from hmrf_core.arrays import Floats, Ints
 from hmrf_core.campaign.posterior import Posterior
@@ -87,4 +87,4 @@ def _pixels(sites: Sites) -> tuple[Ints, Affine]:
     rows = np.minimum((north - sites.xy[:, 1]) // side, height - 1).astype(int)
     columns = np.minimum((sites.xy[:, 0] - west) // side, width - 1).astype(int)
     image[rows, columns] = np.arange(len(sites))
-    return image, from_bounds(*bounds, width, height)
+    return image, Affine(side, 0, west, 0, -side, north)

@@ -46,7 +46,9 @@ def csv_bytes(table: pd.DataFrame) -> bytes:
     # Arrow is ten times as quick as pandas here, but quotes either all text or none.
     texts = [column for column in columns if pa.types.is_large_string(column.type)]
     quoted = any(pc.any(pc.match_substring_regex(text, '[",\r\n]')).as_py() for text in texts)
-    options = pyarrow.csv.WriteOptions(False, quoting_style="needed" if quoted else "none")
+    options = pyarrow.csv.WriteOptions(
+        include_header=False, quoting_style="needed" if quoted else "none"
+    )
     pyarrow.csv.write_csv(pa.table(columns, names), body, options)
     data = header.getvalue().encode() + body.getvalue()
     return data if data.isascii() else codecs.BOM_UTF8 + data
