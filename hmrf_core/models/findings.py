@@ -1,12 +1,25 @@
 """What the learned model found, in the user's terms."""
 
-from dataclasses import dataclass
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 import numpy as np
+from scipy.special import ndtr
 
-from hmrf_core.models.learned import LearnedBelief
+from hmrf_core.arrays import Floats
 from hmrf_core.models.occupancy import occupied_share
+from hmrf_core.models.trend.belief import LearnedBelief, coupling
+from hmrf_core.models.trend.blas import one_thread
+from hmrf_core.models.trend.learning import learn
+from hmrf_core.models.trend.prior import FIRST_SMOOTH, LOCAL, NUGGET, PATCH_WIDTH, shares_of
+from hmrf_core.models.trend.surface import Surface
+
+_DRAWS = 1000
+_FEWEST_SITES = 20
+"""With fewer visited sites, the lack of a pattern says nothing."""
+_PATTERN_EVIDENCE = 1.0
+"""The log Bayes factor by which a spatial pattern must beat scattered sites to be shown."""
 
 
 class Finding(NamedTuple):
@@ -24,10 +37,96 @@ class Finding(NamedTuple):
 class Findings:
     rows: tuple[Finding, ...]
     no_pattern: bool
-    """Whether the visits speak against any spatial pattern."""
+    """Whether the visits are explained about as well without any spatial pattern."""
 
 
+@one_thread()
 def findings(belief: LearnedBelief) -> Findings:
-    size = belief.field.size
-    share = occupied_share(belief, np.full(size, 100 / size), np.random.default_rng(belief.seed))
-    return Findings((Finding("Prevalence", *share, "%", "The share of sites occupied."),), False)
+    """With several unordered classes, these describe presence against absence."""
+    rng, size = np.random.default_rng(belief.seed), len(belief.probabilities)
+    share = occupied_share(belief, np.full(size, 100 / size), rng)
+    rows = [
+        Finding("Prevalence", *share, "%", "The share of all sites that is occupied."),
+        *_pattern(belief.surfaces[0], rng),
+        *_habitat(belief.surfaces[0], rng),
+    ]
+    enough = len(belief.evidence.visited) >= _FEWEST_SITES
+    evidence = (_pattern_evidence(surface) for surface in belief.surfaces)
+    return Findings(tuple(rows), enough and max(evidence) < _PATTERN_EVIDENCE)
+
+
+def _summary(name: str, draws: Floats, unit: str, meaning: str) -> Finding:
+    middle, low, high = np.quantile(draws, [0.5, 0.05, 0.95]).tolist()
+    return Finding(name, middle, low, high, unit, meaning)
+
+
+def _pattern(surface: Surface, rng: np.random.Generator) -> Iterator[Finding]:
+    parts, spread = surface.covariance.parts, np.linalg.inv(surface.fit.precision)
+    logs = rng.multivariate_normal(surface.covariance.log_sizes, spread, _DRAWS, method="cholesky")
+    shares = shares_of(logs)
+    patches = shares[:, FIRST_SMOOTH : FIRST_SMOOTH + len(parts.ranges)]
+    ranges = np.exp(patches @ np.log(parts.ranges) / patches.sum(axis=1))
+    yield _summary(
+        "Patch size",
+        PATCH_WIDTH * parts.geometry.spacing * ranges,
+        "m",
+        "The width of a typical patch; in map units if the sites have no CRS.",
+    )
+    yield _summary(
+        "Pattern strength",
+        100 * (1 - shares[:, NUGGET]),
+        "%",
+        "How much of the difference between sites follows from place and habitat, not chance.",
+    )
+    yield _summary(
+        "Local coupling",
+        coupling(parts, shares),
+        "",
+        "How much neighbours agree beyond the wider patches, as the Potts beta; 0 is not at all.",
+    )
+
+
+def _habitat(surface: Surface, rng: np.random.Generator) -> Iterator[Finding]:
+    """Effects on the chance of presence, averaged over the sites and over the regions' fits."""
+    parts, task = surface.covariance.parts, surface.task
+    each = _DRAWS // len(surface.windows) + 1
+    moments = ([m.astype(float) for m in window.coefficients()] for window in surface.windows)
+    draws = np.vstack([rng.multivariate_normal(*m, each, check_valid="ignore") for m in moments])
+    sites = np.arange(0, len(task.means), len(task.means) // 300 + 1)
+    latent = surface.at(sites)
+    for part, feature in enumerate(parts.habitat, parts.first_habitat):
+        coefficients = draws[:, 1:][:, parts.owners == part]
+        values = feature.values[sites]
+        rest = latent.mean - surface.cuts[0] - values @ coefficients.mean(axis=0)
+
+        def percent(at: Floats, rest: Floats = rest, coefficients: Floats = coefficients) -> Floats:
+            shifted = rest + (coefficients @ at)[:, None]
+            return 100 * ndtr(shifted / np.sqrt(latent.variance)).mean(axis=1)
+
+        for column, category in enumerate(feature.categories):
+            yield _summary(
+                f"{feature.name}: {category}",
+                percent(feature.values[feature.values[:, column].argmax()])
+                - percent(0 * values[0]),
+                "points",
+                "The chance of presence here against the average site, all else being equal.",
+            )
+        if not feature.categories:
+            rising = values[np.argsort(values[:, 0], kind="stable")]
+            low, high = rising[len(rising) // 20], rising[-1 - len(rising) // 20]
+            yield _summary(
+                feature.name,
+                percent(high) - percent(low),
+                "points",
+                "The change in the chance of presence from a low value to a high one.",
+            )
+
+
+def _pattern_evidence(surface: Surface) -> float:
+    """The log Bayes factor against the same model without its spatial parts."""
+    task = surface.task
+    parts, log_sizes = task.covariance.parts, task.covariance.log_sizes.copy()
+    log_sizes[LOCAL : parts.first_habitat] -= 20
+    log_sizes[NUGGET] = 0
+    scattered = replace(task, covariance=replace(task.covariance, log_sizes=log_sizes))
+    return surface.fit.log_evidence - learn(scattered).log_evidence

@@ -1,21 +1,28 @@
 """The default model: it learns prevalence, patches and habitat effects from the visits."""
 
 from typing import Literal
+from weakref import WeakKeyDictionary
 
 import numpy as np
-from pydantic import Field as Setting
-from pydantic import PositiveFloat
-from scipy.spatial import KDTree
+from pydantic import Field, PositiveFloat
 
-from hmrf_core.inference.field import Field
-from hmrf_core.models.belief import Belief, Model
+from hmrf_core.errors import InputError
+from hmrf_core.models.belief import Model
 from hmrf_core.models.detection import Probability
 from hmrf_core.models.evidence import Evidence
+from hmrf_core.models.trend.belief import LearnedBelief
+from hmrf_core.models.trend.features import Feature, covariate, earlier_chances, standardised
+from hmrf_core.models.trend.geometry import Geometry
+from hmrf_core.models.trend.guesses import Guesses, class_shares
+from hmrf_core.models.trend.prior import Parts
 from hmrf_core.sites.layout import Layout
 
+__all__ = ["Learned", "LearnedBelief"]
 
-class LearnedBelief(Belief):
-    """What the learned model makes of the visits."""
+MOST_COVARIATES = 50
+
+_latest: WeakKeyDictionary[Layout, tuple["Learned", Guesses]] = WeakKeyDictionary()
+"""Per layout, the last model's prior, which no visit changes."""
 
 
 class Learned(Model):
@@ -28,24 +35,52 @@ class Learned(Model):
     """A column with an earlier survey or a habitat suitability, higher where it is likelier."""
     prevalence: Probability | tuple[Probability, ...] | None = None
     """The share of sites that you expect to be occupied, or one share per class."""
-    zone_prevalence: dict[str, Probability | tuple[Probability, ...]] = Setting(
-        default_factory=dict
-    )
+    zone_prevalence: dict[str, Probability | tuple[Probability, ...]] = Field(default_factory=dict)
     """The same, in the zones where it differs."""
     patch_size: PositiveFloat | None = None
     """How wide you expect a patch to be, in metres."""
 
     def check(self, layout: Layout, classes: int) -> None:
-        for name in (*self.covariates, *filter(None, [self.prior])):
+        if len(self.covariates) > MOST_COVARIATES:
+            raise InputError(
+                f"The learned model takes up to {MOST_COVARIATES} covariates, but "
+                f"{len(self.covariates)} are named. Keep those most likely to matter."
+            )
+        for name in self.covariates:
             layout.file_column(name)
+        if self.prior is not None and not self._kept_guesses(layout, classes):
+            layout.numeric(self.prior, gaps=True)
+        for zone in self.zone_prevalence:
+            layout.zone(zone)
+        for prevalence in (self.prevalence or 0.0, *self.zone_prevalence.values()):
+            class_shares(prevalence, classes)
 
     def believe(self, layout: Layout, evidence: Evidence, seed: int) -> LearnedBelief:
-        classes, visited = evidence.classes, evidence.visited
-        counts = np.ones((len(layout), classes))
-        if len(visited):
-            nearest = list(range(1, min(len(visited), 4) + 1))
-            _, near = KDTree(layout.xy[visited]).query(layout.xy, nearest)
-            counts += np.eye(classes)[evidence.log_likelihoods.argmax(axis=1)][near].sum(axis=1)
-        weights = np.zeros(len(layout.graph.edges))
-        field = Field(layout.graph, np.log(counts), np.eye(classes), weights)
-        return LearnedBelief(field.given(visited, evidence.log_likelihoods), seed)
+        return LearnedBelief(self._guesses(layout, evidence.classes), evidence, seed)
+
+    def _kept_guesses(self, layout: Layout, classes: int) -> Guesses | None:
+        model, guesses = _latest.get(layout, (None, None))
+        return guesses if guesses and model == self and guesses.classes == classes else None
+
+    def _guesses(self, layout: Layout, classes: int) -> Guesses:
+        if known := self._kept_guesses(layout, classes):
+            return known
+        habitat = [covariate(layout, name) for name in dict.fromkeys(self.covariates)]
+        zones = {
+            name: (sites, class_shares(self.zone_prevalence[name], classes))
+            for name, sites in layout.zones.items()
+            if name in self.zone_prevalence
+        }
+        # Guesses are regressors too, so that the visits can strengthen or overrule them.
+        if zones:
+            marks = np.column_stack([sites - sites.mean() for sites, _ in zones.values()])
+            habitat.append(Feature("zone", marks, tuple(zones)))
+        earlier = None
+        if self.prior is not None:
+            earlier = earlier_chances(layout.numeric(self.prior, gaps=True))
+            habitat.append(Feature(self.prior, standardised(earlier)[:, None]))
+        parts = Parts(Geometry(layout), habitat, self.patch_size)
+        stated = None if self.prevalence is None else class_shares(self.prevalence, classes)
+        guesses = Guesses(parts, classes, stated, zones, earlier)
+        _latest[layout] = self, guesses
+        return guesses

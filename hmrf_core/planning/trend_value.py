@@ -1,19 +1,146 @@
-"""What a sample is worth under the learned model."""
+"""What a sample is worth under the learned model, by simulating its results."""
+
+from collections.abc import Callable
 
 import numpy as np
+from scipy.special import logsumexp
 
+from hmrf_core.arrays import Floats, Ints
+from hmrf_core.models.learned import LearnedBelief
+from hmrf_core.models.trend.blas import one_thread
+from hmrf_core.models.trend.curve import even_steps
+from hmrf_core.planning.criteria import Criterion
 from hmrf_core.planning.problem import Problem, Sample
+from hmrf_core.planning.trend_stakes import recorded
+from hmrf_core.planning.trend_tiles import Tile, tiles_of
+from hmrf_core.planning.trend_worlds import Worlds
 from hmrf_core.planning.worth import Curve, Value
+from hmrf_core.progress import track
+
+_WORLDS, _FEWEST_WORLDS = 64, 8
+_VISITS_PER_TILE = 250
+_TARGETS = 600
+_CURVE_POINTS = 11
+
+Rise = Callable[[Floats, Floats], Floats]
+"""From (worlds, sites, classes) probabilities now and later, each site's rise in a criterion."""
 
 
 def value(problem: Problem, sample: Sample) -> Value:
-    values = problem.criterion.site_values(problem.belief.marginals().probabilities)
-    values[sample.sites] = values.max()
-    return Value(float(values[problem.mapped].sum()), 0.0, "visited sites only")
+    """The criterion's expectation once the sample and the pending visits are in."""
+    criterion, counts = problem.criterion, np.array([len(sample)])
+    now = problem.belief.marginals().probabilities
+    if criterion.name == "presences":
+        return Value(_presences(problem, problem.pending + sample), 0.0, "closed form")
+    if criterion.name == "mpe":
+        return _whole_map(problem, sample)
+    rises = _simulate(problem, sample, counts, _rise_in(criterion))[0]
+    mean = criterion.site_values(now)[problem.mapped].sum() + rises.mean()
+    return Value(float(mean), float(_error(rises)), "simulation")
 
 
 def curve(problem: Problem, sample: Sample) -> Curve:
-    right = problem.belief.marginals().probabilities.max(axis=1)
-    gains = np.r_[0, ((1 - right) * problem.mapped)[sample.sites]].cumsum()
-    accuracy = (right[problem.mapped].sum() + gains) / problem.mapped.sum()
-    return Curve(np.arange(len(sample) + 1), accuracy, np.zeros_like(accuracy))
+    """The expected share of mapped sites that are right after the first 0, ..., all visits."""
+    counts = np.unique(np.linspace(0, len(sample), _CURVE_POINTS).round().astype(int))
+    right = Criterion().site_values(problem.belief.marginals().probabilities)[problem.mapped]
+    if not right.size:
+        return Curve(counts, np.ones(len(counts)), np.zeros(len(counts)))
+    rises = _simulate(problem, sample, counts, _rise_in(Criterion())) / len(right)
+    # More visits cannot lower the expectation, so a dip is simulation error.
+    accuracy = np.maximum.accumulate(np.minimum(right.mean() + rises.mean(axis=1), 1))
+    return Curve(counts, accuracy, _error(rises))
+
+
+def _presences(problem: Problem, visits: Sample) -> float:
+    """This needs no simulation, since it is a sum over the visited sites alone."""
+    sites = np.union1d(problem.evidence.visited, visits.sites)
+    missed = np.repeat(~recorded(problem)[sites, None], problem.evidence.classes, axis=1) * 1.0
+    misses = problem.detector.at(visits.sites, visits.methods)[:, :, 0]
+    np.multiply.at(missed, np.searchsorted(sites, visits.sites), misses)
+    found = problem.belief.marginals().probabilities[sites] * (1 - missed)
+    return float(found[problem.mapped[sites], 1:].sum())
+
+
+def _whole_map(problem: Problem, sample: Sample) -> Value:
+    """The chance that the whole map is right, taking the sites' errors as independent."""
+
+    def rise(now: Floats, later: Floats) -> Floats:
+        return np.log(later.max(axis=-1) / now.max(axis=-1))
+
+    everywhere = problem.but(mapped=np.ones_like(problem.mapped))
+    logs = _simulate(everywhere, sample, np.array([len(sample)]), rise)[0]
+    logs += np.log(problem.belief.marginals().probabilities.max(axis=1)).sum()
+    logs = np.minimum(logs, 0)
+    log_mean = float(logsumexp(logs) - np.log(len(logs)))
+    error = float(_error(np.exp(logs)))
+    return Value(float(np.exp(log_mean)), error, "simulation, independent sites", log_mean)
+
+
+def _rise_in(criterion: Criterion) -> Rise:
+    """Beliefs average back to today's, so a term that is linear in their change has mean 0.
+
+    Taking off the criterion's tangent therefore leaves the mean, and removes most of the noise.
+    """
+
+    def rise(now: Floats, later: Floats) -> Floats:
+        if criterion.name == "entropy":
+            tangent = np.log2(np.maximum(now, 1e-300))
+        else:
+            tangent = criterion.payoffs(now.shape[-1]).T[criterion.decide(now)]
+        return criterion.site_values(later) - np.einsum("...k,...k->...", later, tangent)
+
+    return rise
+
+
+@one_thread()
+def _simulate(problem: Problem, sample: Sample, counts: Ints, rise: Rise) -> Floats:
+    """(counts, worlds): the total rise after the pending visits and the first `counts` others."""
+    belief, visits = problem.belief, problem.pending + sample
+    assert isinstance(belief, LearnedBelief)
+    loads = np.bincount(visits.sites, minlength=len(problem.layout)).astype(float)
+    tiles = tiles_of(belief, loads, _VISITS_PER_TILE)
+    worlds = max(_WORLDS // len(tiles), _FEWEST_WORLDS)
+    stops = counts + len(problem.pending)
+    totals = np.zeros((len(counts), worlds))
+    for tile in track(tiles, "Valuing the plan"):
+        totals += _simulate_tile(problem, belief, tile, visits, stops, rise, worlds)
+    return totals
+
+
+def _simulate_tile(
+    problem: Problem,
+    belief: LearnedBelief,
+    tile: Tile,
+    visits: Sample,
+    stops: Ints,
+    rise: Rise,
+    count: int,
+) -> Floats:
+    """The visited sites count singly, and the others through a weighted sample."""
+    totals, rng = np.zeros((len(stops), count)), problem.rng(f"value {tile.sites[0]}")
+    near = np.flatnonzero(tile.feels(belief.regions.geometry, visits.sites))
+    if not near.size:
+        return totals
+    planned = np.isin(tile.sites, visits.sites[near])
+    mapped = problem.mapped[tile.sites]
+    doubts = 1 - Criterion().site_values(belief.probabilities.take(tile.sites, axis=0))
+    taken, taken_weights = even_steps(np.sqrt(doubts + 1e-9) * mapped * ~planned, _TARGETS, 0.5)
+    sites = np.union1d(tile.sites[taken], visits.sites[near])
+    weights = np.zeros(len(sites))
+    weights[np.searchsorted(sites, tile.sites[taken])] = taken_weights
+    weights[np.searchsorted(sites, tile.sites[planned & mapped])] = 1
+
+    worlds = Worlds(belief, tile.region, sites, np.searchsorted(sites, visits.sites[near]), count)
+    now = worlds.probabilities()[:1]
+    tables = problem.detector.at(visits.sites[near], visits.methods[near])
+    for number, stop in enumerate(np.searchsorted(near, stops)):
+        while worlds.made < stop:
+            worlds.visit(tables[worlds.made], rng)
+        if stop:
+            totals[number] = rise(now, worlds.probabilities()) @ weights
+    return totals
+
+
+def _error(totals: Floats) -> Floats:
+    """The standard error of the mean over worlds."""
+    return totals.std(axis=-1, ddof=1) / np.sqrt(totals.shape[-1])

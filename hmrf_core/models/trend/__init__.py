@@ -1,0 +1,1 @@
+"""The learned model's trend: Gaussian surfaces, fitted by expectation propagation."""

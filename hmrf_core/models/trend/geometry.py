@@ -1,0 +1,78 @@
+"""The area as the trend sees it: lengths in site spacings, and axes along any rows of sites."""
+
+from functools import cached_property
+
+import numpy as np
+
+from hmrf_core.arrays import Floats, Ints
+from hmrf_core.models.trend.curve import curve_places
+from hmrf_core.models.trend.nodes import Nodes
+from hmrf_core.sites.layout import Layout
+
+_FINE_NODES = 2**17
+_RIM_DEPTH, _RIM_FADE = 5, 1.5
+"""In steps from the outermost sites: how far an edge effect reaches, and how fast it fades."""
+
+
+class Geometry:
+    def __init__(self, layout: Layout) -> None:
+        self.graph = layout.graph
+        self.spacing = layout.spacing
+        centred = (layout.xy - np.median(layout.xy[:: len(layout) // 1000 + 1], axis=0)) @ [1, 1j]
+        turned = centred * np.exp(-1j * _row_direction(layout)) / self.spacing
+        self.points: Floats = np.array([turned.real, turned.imag], np.float32)
+        """(2, sites)"""
+        self.width = max(float(np.sqrt(6 * turned.var())), 1.0)
+        """The side of a square that is as spread out as the sites."""
+        self._corner = self.points.min(axis=1)
+        self._side = float(np.ptp(self.points, axis=1).max()) + 1
+        self._nodes: dict[int, Nodes] = {}
+
+    def __len__(self) -> int:
+        return self.graph.size
+
+    def at(self, sites: Ints) -> Floats:
+        return self.points.take(sites, axis=1)
+
+    @property
+    def links(self) -> tuple[Ints, Ints]:
+        """The neighbour graph, as the kernels take it."""
+        return self.graph.adjacency.starts, self.graph.adjacency.neighbours
+
+    def nodes(self, most: int = _FINE_NODES) -> Nodes:
+        if most not in self._nodes:
+            self._nodes[most] = Nodes.covering(self.points, most)
+        return self._nodes[most]
+
+    def places_of(self, points: Floats) -> Ints:
+        """How far along the space-filling curve these points are."""
+        return curve_places(points, self._corner, self._side)
+
+    @cached_property
+    def places(self) -> Ints:
+        return self.places_of(self.points)
+
+    @cached_property
+    def order(self) -> Ints:
+        """The sites along the curve."""
+        return np.argsort(self.places, kind="stable")
+
+    def rim(self) -> Floats:
+        """1 at the sites that lack neighbours, such as on the area's edge, fading inwards."""
+        reached = self.graph.degrees < np.median(self.graph.degrees)
+        rim = reached.astype(np.float32)
+        first, second = np.ascontiguousarray(self.graph.edges.T)
+        for depth in range(1, _RIM_DEPTH):
+            crossing = reached[first] != reached[second]
+            ends = np.r_[first[crossing], second[crossing]]
+            rim[ends[~reached[ends]]] = np.exp(-depth / _RIM_FADE)
+            reached[ends] = True
+        return rim
+
+
+def _row_direction(layout: Layout) -> float:
+    """The angle, up to a quarter turn, along which neighbours line up; 0 if they do not."""
+    edges = layout.graph.edges[:: len(layout.graph.edges) // 2000 + 1]
+    steps = (layout.xy[edges[:, 1]] - layout.xy[edges[:, 0]]) @ [1, 1j]
+    agreement = np.exp(4j * np.angle(steps)).sum() / max(len(steps), 1)
+    return float(np.angle(agreement)) / 4 if abs(agreement) > 0.3 else 0.0

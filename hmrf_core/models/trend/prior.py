@@ -1,0 +1,178 @@
+"""The Gaussian prior of one latent surface: a level, plus parts whose variances sum to 1."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+from scipy.special import softmax
+
+from hmrf_core.arrays import Floats, Ints
+from hmrf_core.models.trend import kernels
+from hmrf_core.models.trend.features import Feature, standardised
+from hmrf_core.models.trend.geometry import Geometry
+
+NUGGET, LOCAL, FIRST_SMOOTH = 0, 1, 2
+"""The parts, in order: each site's own noise, the local surface, smooth surfaces, features."""
+PATCH_WIDTH = 1.3
+"""Twice the distance at which a smooth surface's correlation is a half, in its ranges."""
+
+# Each part's expected size, and the standard deviation of its logarithm.
+_NUGGET = 0.2, 1.2
+_LOCAL = 0.1, 1.0
+_PATCHES = 0.6, 1.1
+_BANDS = 0.03, 1.3
+_ROWS = 0.02, 1.3
+_GRADIENT = 0.025, 1.5
+_RIM = 0.04, 1.5
+_HABITAT = 0.3, 1.5
+_FINEST, _WIDEST = 2.0, 0.55
+_LEAST_NUGGET = 0.01
+_WAVES = 128
+"""Random cosines per smooth surface, in a draw."""
+
+
+class Parts:
+    """What a surface may be made of, and how large each part is expected to be."""
+
+    def __init__(
+        self, geometry: Geometry, habitat: Sequence[Feature], patch_size: float | None
+    ) -> None:
+        self.geometry = geometry
+        self.habitat = tuple(habitat)
+        finest, width = max(_FINEST, 1.5 * geometry.nodes().step), geometry.width
+        self.ranges, patches = _patch_scales(geometry, finest, patch_size)
+        band, row = (0.12 * width, 0.6 * width), (finest / _FINEST, 0.5 * width)
+        stretched = np.maximum([band, band[::-1], row, row[::-1]], finest / _FINEST)
+        self.shapes = (np.r_[self.ranges.repeat(2).reshape(-1, 2), stretched] ** -2).astype("f4")
+
+        rim = geometry.rim()
+        regressors = [
+            *(standardised(axis)[:, None] for axis in geometry.points),
+            (rim[:, None] - rim.mean()) / 0.35,
+            *(feature.values for feature in habitat),
+        ]
+        self.features = np.hstack([np.ones((len(geometry), 1)), *regressors], dtype=np.float32)
+        """(sites, regressors), the first being 1."""
+        self.smooth = slice(FIRST_SMOOTH, FIRST_SMOOTH + len(self.shapes))
+        widths = [values.shape[1] for values in regressors]
+        self.owners = self.smooth.stop + np.repeat(np.arange(len(widths)), widths)
+        """The part that each regressor but the first belongs to."""
+
+        each = [(_HABITAT[0] / len(habitat) ** 0.7, _HABITAT[1]) for _ in habitat]
+        rest = [_BANDS, _BANDS, _ROWS, _ROWS, _GRADIENT, _GRADIENT, _RIM, *each]
+        sizes, self.log_spreads = np.array([_NUGGET, _LOCAL, *patches, *rest]).T
+        self.log_sizes = np.log(sizes)
+        self.first_habitat = len(sizes) - len(habitat)
+
+    def correlations(self, sites: Ints) -> Floats:
+        """(parts before the features, sites, sites), for sorted sites."""
+        stack = np.zeros((self.smooth.stop, len(sites), len(sites)), np.float32)
+        np.fill_diagonal(stack[NUGGET], 1)
+        kernels.add_local(*self.geometry.links, sites, sites, 1.0, 0.0, stack[LOCAL])
+        points, one = self.geometry.at(sites), np.ones(1, np.float32)
+        for shape, out in zip(self.shapes, stack[self.smooth], strict=True):
+            kernels.add_smooth(points, points, shape[None], one, out)
+        return stack
+
+
+def _patch_scales(
+    geometry: Geometry, finest: float, patch_size: float | None
+) -> tuple[Floats, list[tuple[float, float]]]:
+    """Ranges from a few sites to most of the area, and each one's expected size and spread."""
+    widest = max(_WIDEST * geometry.width, 2 * finest)
+    count = int(np.clip(np.ceil(np.log(widest / finest) / np.log(3.5)) + 1, 4, 7))
+    ranges = np.geomspace(finest, widest, count)
+    # In a large area, patches far smaller than any gap between visits are as good as noise.
+    weights = np.minimum(ranges / (0.03 * geometry.width), 1)
+    if patch_size is not None:
+        guess = np.clip(patch_size / geometry.spacing / PATCH_WIDTH, finest, widest)
+        weights = 0.1 * weights + softmax(-2 * np.log(ranges / guess) ** 2)
+    return ranges, [(_PATCHES[0] * weight, _PATCHES[1]) for weight in weights / weights.sum()]
+
+
+def shares_of(log_sizes: Floats) -> Floats:
+    """Each part's share of the variance, along the last axis."""
+    sizes = np.exp(log_sizes)
+    shares = (1 - _LEAST_NUGGET) * sizes / sizes.sum(axis=-1, keepdims=True)
+    shares[..., NUGGET] += _LEAST_NUGGET
+    return shares
+
+
+@dataclass(frozen=True, eq=False)
+class Covariance:
+    """The parts at given sizes."""
+
+    parts: Parts
+    log_sizes: Floats
+    level_variance: float
+
+    @cached_property
+    def shares(self) -> Floats:
+        return shares_of(self.log_sizes).astype(np.float32)
+
+    @cached_property
+    def coefficients(self) -> Floats:
+        """The variance of each regressor's coefficient."""
+        level = np.full(1, self.level_variance, np.float32)
+        return np.concatenate([level, self.shares[self.parts.owners]])
+
+    @property
+    def spatial_variance(self) -> float:
+        """The variance of all but the regression."""
+        return float(self.shares[: self.parts.smooth.stop].sum())
+
+    def variances(self, sites: Ints | slice) -> Floats:
+        return self.spatial_variance + np.square(self.parts.features[sites]) @ self.coefficients
+
+    def between(self, first: Ints, second: Ints) -> Floats:
+        """The covariance of two lists of sites, the second of them sorted."""
+        parts, geometry = self.parts, self.parts.geometry
+        out = (parts.features[first] * self.coefficients) @ parts.features[second].T
+        kernels.add_smooth(geometry.at(first), geometry.at(second), *self._smooth, out)
+        local, nugget = float(self.shares[LOCAL]), float(self.shares[NUGGET])
+        kernels.add_local(*geometry.links, first, second, local, nugget, out)
+        return out
+
+    def smooth_between(self, sites: Ints, points: Floats) -> Floats:
+        """The covariance of the smooth surfaces alone."""
+        out = np.zeros((len(sites), points.shape[1]), np.float32)
+        kernels.add_smooth(self.parts.geometry.at(sites), points, *self._smooth, out)
+        return out
+
+    def smooth_sum(self, sites: Ints, weights: Floats, points: Floats) -> Floats:
+        """(points, columns): `smooth_between`, weighted by (sites, columns) and summed."""
+        if weights.shape[1] > 1:
+            strips = np.array_split(points, points.shape[1] // 4096 + 1, axis=1)
+            return np.vstack([self.smooth_between(sites, s.copy()).T @ weights for s in strips])
+        out = np.zeros(points.shape[1], np.float32)
+        sources = self.parts.geometry.at(sites)
+        kernels.sum_smooth(sources, points, *self._smooth, weights.ravel(), out)
+        return out[:, None]
+
+    def draw(self, count: int, rng: np.random.Generator) -> Floats:
+        """(sites, count): surfaces with mean 0 and this covariance."""
+        parts, geometry = self.parts, self.parts.geometry
+
+        def noise(variances: Floats, rows: int) -> Floats:
+            return np.sqrt(variances)[..., None] * rng.standard_normal((rows, count), np.float32)
+
+        # A rational quadratic is a Gaussian correlation whose precision is gamma distributed.
+        shapes, sizes = (values.repeat(_WAVES, axis=0) for values in self._smooth)
+        precisions = 2 * shapes * rng.gamma(2, size=(len(sizes), 1))
+        frequencies = (rng.standard_normal(shapes.shape) * np.sqrt(precisions)).astype(np.float32)
+        phases = rng.uniform(0, 2 * np.pi, len(sizes)).astype(np.float32)
+        amplitudes = noise(2 * sizes / _WAVES, len(sizes))
+        nodes = geometry.nodes()
+        strips = np.array_split(nodes.points.T, len(nodes) // 1024 + 1)
+        waves = [np.cos(strip @ frequencies.T + phases) @ amplitudes for strip in strips]
+
+        drawn = nodes.to_sites(np.vstack(waves))
+        drawn += parts.features @ noise(self.coefficients, len(self.coefficients))
+        drawn += noise(self.shares[NUGGET], len(geometry))
+        kernels.average_locally(*geometry.links, noise(self.shares[LOCAL], len(geometry)), drawn)
+        return drawn
+
+    @property
+    def _smooth(self) -> tuple[Floats, Floats]:
+        return self.parts.shapes, self.shares[self.parts.smooth]

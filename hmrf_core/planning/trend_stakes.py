@@ -1,0 +1,117 @@
+"""What is at stake at each site under the learned model, in closed form."""
+
+import numpy as np
+from scipy.special import ndtri
+
+from hmrf_core.arrays import Floats, Ints, Mask
+from hmrf_core.models.learned import LearnedBelief
+from hmrf_core.models.trend.link import class_chances, class_slopes, given
+from hmrf_core.models.trend.prior import NUGGET
+from hmrf_core.planning.problem import Problem
+
+_LEAST_FUTURE, _FUTURE = 0.1, 0.45
+"""The share of a surface's variance that later visits are taken to remove: at the end of the
+budget, and how much more at its start."""
+_LESSON_WEIGHT = 1.5
+"""What a visit teaches about other sites, against what it settles at its own."""
+_TINY = 1e-9
+
+
+def recorded(problem: Problem) -> Mask:
+    """The sites with a presence on record."""
+    evidence, found = problem.evidence, np.zeros(len(problem.layout), bool)
+    found[evidence.sites[evidence.results > 0]] = True
+    return found
+
+
+class Stakes:
+    """The criterion's response to a visit at a site, and to a change in the surfaces there."""
+
+    def __init__(self, problem: Problem, planned: int) -> None:
+        assert isinstance(problem.belief, LearnedBelief)
+        self.problem, self.belief = problem, problem.belief
+        done = len(problem.evidence)
+        left = max(problem.visits_left or max(done, 1), planned)
+        self._future = _LEAST_FUTURE + _FUTURE * left / (left + done)
+        self._weight, self._payoffs = _LESSON_WEIGHT, problem.criterion.payoffs(self._classes)
+        self._counted = problem.mapped
+        probabilities = self.belief.probabilities
+        if problem.criterion.name == "presences":
+            self._counted = problem.mapped & ~recorded(problem)
+            self._aim_at_presences(left, planned)
+            self.doubts = np.where(recorded(problem), 0, 1 - probabilities[:, 0]) ** 2
+        else:
+            payoffs = self._payoffs - self._payoffs.max(axis=1, keepdims=True)
+            self.doubts = -np.max(payoffs.T @ probabilities.T, axis=0)
+        """Per site, a quick measure of how much is to be won: the expected loss of deciding now."""
+
+    @property
+    def _classes(self) -> int:
+        return self.problem.evidence.classes
+
+    def _aim_at_presences(self, left: int, planned: int) -> None:
+        """What is learned serves to decide which sites are worth one of the later visits."""
+        chances = 1 - self.belief.probabilities[self._counted & self.problem.open, 0]
+        bar = np.quantile(chances, max(1 - left / len(chances), 0)) if chances.size else 0.5
+        self._payoffs = np.array([[0, -bar]] + [[0, 1 - bar]] * (self._classes - 1))
+        self._weight *= 1 - planned / left
+
+    def own_gains(self, sites: Ints, method: int) -> Floats:
+        """The expected rise in the criterion at the visited site itself."""
+        criterion, now = self.problem.criterion, self.belief.probabilities[sites]
+        joint = now[:, None, :] * self.problem.detector.at(sites, method).transpose(0, 2, 1)
+        if criterion.name == "presences":
+            return joint[:, 1:, 1:].sum(axis=(1, 2)) * self._counted[sites]
+        chances = joint.sum(axis=2)
+        after = criterion.site_values(joint / np.maximum(chances, _TINY)[..., None])
+        rises = (chances * after).sum(axis=1) - criterion.site_values(now)
+        return np.maximum(rises, 0) * self._counted[sites]
+
+    def noises(self, sites: Ints, method: int) -> Floats:
+        """(surfaces, sites): the variance of the Gaussian reading that tells as much as a visit."""
+        chances, slopes = self._chances(sites)
+        likelihoods = self.belief.likelihoods_at(sites)
+        now = given(chances, likelihoods)
+        scores = slopes / (chances + _TINY)
+        changes = now * (scores - (now * scores).sum(axis=2, keepdims=True))
+        tables = self.problem.detector.at(sites, method)
+        results = np.einsum("sk,skr->sr", now, tables) + _TINY
+        information = (np.einsum("lsk,skr->lsr", changes, tables) ** 2 / results).sum(axis=2)
+        variances = self._variances(sites)
+        return np.maximum(1 / (information + 1e-6) - variances, 0.02 * variances)
+
+    def curvatures(self, sites: Ints) -> Floats:
+        """(surfaces, sites): the criterion's rise per unit of a surface's variance removed.
+
+        For a decision between two options at z standard deviations, of whose variance a share
+        r will be removed, that is exp(-z^2 / 2r) / (2 pi sqrt(r (1 - r))) per unit of r.
+        """
+        chances, slopes = self._chances(sites)
+        counted = self._weight * (
+            self._counted[sites] & ~np.isin(sites, self.belief.evidence.visited)
+        )
+        if self.problem.criterion.name == "entropy":
+            return counted * (slopes**2 / (chances + _TINY)).sum(axis=2) / (2 * np.log(2))
+        ranked = np.argsort(chances @ self._payoffs, axis=1)
+        lead = (self._payoffs[:, ranked[:, -1]] - self._payoffs[:, ranked[:, -2]]).T
+        wins, losses = np.maximum(lead, 0), np.maximum(-lead, 0)
+        won, lost = (chances * wins).sum(axis=1) + _TINY, (chances * losses).sum(axis=1) + _TINY
+        score = ndtri(lost / (won + lost))
+        turn = (slopes * wins).sum(axis=2) * lost - (slopes * losses).sum(axis=2) * won
+        score_slopes = turn / (won + lost) ** 2 * np.sqrt(2 * np.pi) * np.exp(score**2 / 2)
+        nuggets = np.array([[s.covariance.shares[NUGGET]] for s in self.belief.surfaces])
+        share = np.maximum(self._future * (1 - nuggets / self._variances(sites)), 0.01)
+        rates = np.exp(-(score**2) / (2 * share)) / (2 * np.pi * np.sqrt(share * (1 - share)))
+        return counted * (won + lost) * score_slopes**2 * rates
+
+    def _variances(self, sites: Ints) -> Floats:
+        return np.array([surface.latent.variance[sites] for surface in self.belief.surfaces])
+
+    def _chances(self, sites: Ints) -> tuple[Floats, Floats]:
+        """Class chances from the other sites' visits, and (surfaces, sites, classes) slopes."""
+        intervals = self.belief.interval_chances(sites)
+        slopes = [
+            class_slopes(intervals, number, surface.at(sites).slopes(surface.cuts))
+            for number, surface in enumerate(self.belief.surfaces)
+        ]
+        return class_chances(intervals), np.array(slopes)
