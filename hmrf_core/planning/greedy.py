@@ -53,3 +53,6 @@ class ExactGains:
 
     def assume(self, site: int, method: int) -> None:
         self._assumed += Sample.of([site], method)
+
+    def forget(self, site: int) -> None:
+        self._assumed = self._assumed[np.flatnonzero(self._assumed.sites != site)]

@@ -95,21 +95,27 @@ class Chain:
 
     def totals(self, likelihoods: Floats) -> Floats:
         """The sum, or maximum, over maps, for each lane of (steps, classes, lanes) likelihoods."""
-        return self._reached(likelihoods)[-1].copy()
+        # No message is needed again, so the steps take turns in two places that stay in the cache.
+        widest = np.diff(self.starts).max()
+        places = np.arange(len(self) + 1) % 2 * widest
+        return self._reached(likelihoods, places, 2 * widest)[places[-1]].copy()
 
     def joint(self, likelihoods: Floats) -> Floats:
         """(steps, classes, lanes): the chance of a lane's results and a site's class together."""
         joint = np.zeros_like(likelihoods)
-        reached = self._reached(likelihoods)
+        reached = self._reached(likelihoods, self.starts, self.starts[-1])
         reached[-1] = 1
         ahead = np.empty(likelihoods.shape[2])
         _backward(self.starts, self.targets, self.weights, likelihoods, reached, ahead, joint)
         return joint
 
-    def _reached(self, likelihoods: Floats) -> Floats:
-        reached = np.zeros((self.starts[-1], likelihoods.shape[2]))
+    def _reached(self, likelihoods: Floats, places: Ints, rows: int) -> Floats:
+        """The forward messages. Those before step t start in the row `places[t]`."""
+        reached = np.empty((rows, likelihoods.shape[2]))
         reached[0] = 1
-        _forward(self.starts, self.targets, self.weights, likelihoods, self.largest, reached)
+        _forward(
+            self.starts, self.targets, self.weights, likelihoods, self.largest, places, reached
+        )
         return reached
 
 
@@ -138,13 +144,23 @@ def _transitions(field: Field, order: Ints) -> tuple[list[Ints], list[Floats]]:
 
 @kernel
 def _forward(
-    starts: Ints, targets: Ints, weights: Floats, likelihoods: Floats, largest: bool, reach: Floats
+    starts: Ints,
+    targets: Ints,
+    weights: Floats,
+    likelihoods: Floats,
+    largest: bool,
+    places: Ints,
+    reach: Floats,
 ) -> None:
     for step in range(len(likelihoods)):
+        for target in range(starts[step + 2] - starts[step + 1]):
+            for lane in range(reach.shape[1]):
+                reach[places[step + 1] + target, lane] = 0.0
         for state in range(starts[step], starts[step + 1]):
+            old = reach[places[step] + state - starts[step]]
             for k in range(weights.shape[1]):
-                weight, target = weights[state, k], starts[step + 1] + targets[state, k]
-                old, new, likelihood = reach[state], reach[target], likelihoods[step, k]
+                weight, likelihood = weights[state, k], likelihoods[step, k]
+                new = reach[places[step + 1] + targets[state, k]]
                 for lane in range(len(new)):
                     term = weight * likelihood[lane] * old[lane]
                     new[lane] = max(new[lane], term) if largest else new[lane] + term

@@ -17,6 +17,8 @@ from hmrf_core.planning.problem import Problem, Sample
 from hmrf_core.progress import track
 
 _MOST_SITES = 20_000
+_LANE_NUMBERS, _FEWEST_LANES = 2**19, 16
+"""A sweep takes as many outcomes at once as stay in the cache, but enough to vectorise."""
 _LABEL = "Scoring samples"
 
 
@@ -99,10 +101,10 @@ class Scorer:
         classes, sites, states = self.classes, len(self._order), self._states
         worlds = count_outcomes(classes, len(self.fixed))
         outcomes = max(count, 1) * count_outcomes(classes, size)
-        memory = 8 * worlds * outcomes + 64 * classes * states
+        memory = 8 * worlds * outcomes + (64 * classes + 16 * _FEWEST_LANES) * states
         chain = classes * (5e-8 * states + 3e-5 * sites)
-        sweep = classes * ((1.5e-9 * states + 3e-8 * sites) if by_site else 5e-10 * states)
-        direct = Effort(chain + worlds * outcomes * (sweep + 1e-7), memory)
+        sweep = classes * ((2e-9 * states + 3e-8 * sites) if by_site else 8e-10 * states)
+        direct = Effort(chain + worlds * outcomes * (sweep + 1e-6), memory)
         if not (size and count) or (by_site and self.problem.criterion.name == "presences"):
             return direct, direct + Effort(1.0)
         marks = len(self._tabled) * (classes - 1) if by_site else len(self.candidates) * classes
@@ -180,7 +182,7 @@ class Scorer:
             joint = chain.joint(likelihoods)[self._steps].transpose(2, 0, 1)
             return self._worth_of(joint, visited, results)
 
-        lanes = int(np.clip(2**19 / self._states, 4 if self._states > 2**17 else 32, 1024))
+        lanes = int(np.clip(_LANE_NUMBERS / self._states, _FEWEST_LANES, 1024))
         parts = in_slices(work, count * outcomes, lanes, _LABEL)
         return np.concatenate([np.empty(0), *parts]).reshape(count, outcomes)
 
