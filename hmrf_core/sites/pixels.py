@@ -33,8 +33,10 @@ def site_image(sites: Sites, bounds: Bounds, shape: tuple[int, int], crs: Any = 
         room = np.sqrt(image.size / max(dots.sum(), 1))
         radius = min(3 * pen, room / 3)
         if isinstance(shapes, Polygons):
-            radius = min(pen, room / 8)
-            dots &= np.bincount(image.ravel() + 1, minlength=len(sites) + 1)[1:] < radius**2
+            # Polygons that lie apart, such as ponds, have room to grow; those in a mosaic do not.
+            pixels = np.bincount(image.ravel() + 1, minlength=len(sites) + 1)
+            radius = min(2.5 * pen, room / 8) if pixels[0] > 0.9 * image.size else 0.75
+            dots &= pixels[1:] < 1.7 * radius**2
         rows = np.flatnonzero(dots)
         _stroke(uv, np.column_stack([rows, rows]), rows, max(radius, 0.75), image)
     return image

@@ -1,0 +1,67 @@
+"""The simulated examples that ship with the product."""
+
+from typing import NamedTuple
+
+from hmrf_core.errors import InputError, listed
+from hmrf_core.files.assets import asset
+from hmrf_core.files.layers import read_sites
+from hmrf_core.files.rasters import sample_raster
+from hmrf_core.files.results import read_results
+from hmrf_core.files.settings_file import read_settings
+from hmrf_core.survey import Survey
+
+
+class Example(NamedTuple):
+    title: str
+    summary: str
+    cell_size: float | None = None
+    """Of the cells that cover the example's outline, if it has one."""
+
+
+EXAMPLES = {
+    "reserve": Example(
+        "Orchid in a nature reserve",
+        "600 cells around a pond, and 60 visits that each find the plant 8 times in 10.",
+        cell_size=25,
+    ),
+    "weeds": Example(
+        "Weed map of a field",
+        "300 cells in four density classes, and three hours that include the walking.",
+        cell_size=20,
+    ),
+    "invasive": Example(
+        "Invasive species in a valley",
+        "5,000 cells with a habitat map and old records, for three crews and two methods.",
+        cell_size=100,
+    ),
+    "newts": Example(
+        "Rare newt in farm ponds",
+        "180 ponds and 60 visits, repeats included. Some owners refuse access.",
+    ),
+    "talk-2010": Example(
+        "Static sampling (Peyrard, Sabbadin and Niaz, 2010)",
+        "A 6 x 6 Potts model with three zones, small enough to find the best sample exactly.",
+    ),
+    "talk-2012": Example(
+        "Adaptive sampling (Bonneau, Peyrard and Sabbadin, 2012)",
+        "The 10 x 10 Potts model on which LSDP and BP-max were compared.",
+    ),
+}
+
+
+def load_example(name: str = "reserve") -> Survey:
+    """An example with its settings, rasters and old records. Column `truth` has the true map."""
+    if name not in EXAMPLES:
+        raise InputError(f"There is no example {name!r}. Use one of {listed(list(EXAMPLES), 10)}.")
+    folder = asset("data") / name
+    [layer] = folder.glob("sites.*")
+    sites = read_sites(layer)
+    if cell_size := EXAMPLES[name].cell_size:
+        # The layer holds these same cells, but as a true grid they draw and export as a raster.
+        cells = read_sites(folder / "outline.geojson", cell_size=cell_size)
+        sites = cells.with_columns(**sites.columns)
+    rasters = {path.stem: sample_raster(sites, path) for path in sorted(folder.glob("*.tif"))}
+    survey = Survey(sites.with_columns(**rasters), **read_settings(folder / "settings.toml"))
+    for path in folder.glob("old_records.*"):
+        survey.import_visits(read_results(path, survey, old=True).visits, path.name)
+    return survey
