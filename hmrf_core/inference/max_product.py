@@ -11,7 +11,7 @@ from hmrf_core.inference.field import Explanation, Field
 from hmrf_core.inference.topology import slots_of
 from hmrf_core.progress import track
 
-_WORK = 4e7
+_WORK = 1e7
 """Rounds times edges times classes."""
 
 

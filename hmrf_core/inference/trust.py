@@ -8,7 +8,10 @@ from hmrf_core.inference.bp import propagate
 from hmrf_core.inference.field import Field
 from hmrf_core.inference.loops import branching, safe_coupling
 
-_TRIAL_SWEEPS = 10
+_FORGOTTEN = 0.2
+"""Trials last until the safe coupling would have shrunk a disturbance to this share."""
+_LARGE = 100_000
+"""Above this many sites, chains are short and noisy, so BP is given longer trials."""
 _DIFFERENCE = 0.02
 _STRAGGLERS = 0.002
 """The share of sites that may still remember their start."""
@@ -41,9 +44,11 @@ def _forgets_start(field: Field) -> bool:
 
     They do not if BP has several fixed points, nor if its only one is barely stable.
     """
-    first = propagate(field, 1e-3, _TRIAL_SWEEPS, start=0).probabilities
+    decay = branching(field.graph) * np.tanh(safe_coupling(field.graph) / 2)
+    sweeps = round(np.log(_FORGOTTEN) / np.log(decay) * (1.7 if field.size > _LARGE else 1))
+    first = propagate(field, 1e-3, sweeps, start=0).probabilities
     for start in range(1, field.classes):
-        other = propagate(field, 1e-3, _TRIAL_SWEEPS, start).probabilities
+        other = propagate(field, 1e-3, sweeps, start).probabilities
         differences = np.abs(other - first) @ np.full(field.classes, 0.5)
         if np.mean(differences > _DIFFERENCE) > _STRAGGLERS:
             return False

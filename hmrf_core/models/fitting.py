@@ -121,7 +121,7 @@ def _fit_pilot(graph: Graph, evidence: Evidence) -> Floats:
         callback=lambda _: next(rounds, None),
         options={"maxiter": _MOST_ROUNDS, "eps": 1e-4, "ftol": 1e-7},
     ).x
-    list(rounds)
+    list(rounds)  # Ends the progress report, however soon the search stopped.
     return np.r_[limit * best[0], prior(graph, best).log_potentials.mean(axis=0)]
 
 
