@@ -55,7 +55,7 @@ def share_text(share: Interval) -> str:
 def finding_text(finding: Finding) -> str:
     mean, low, high = (amount_text(n) for n in (finding.estimate, finding.low, finding.high))
     unit = finding.unit if finding.unit in ("", "%") else f" {finding.unit}"
-    return f"{mean}{unit} (90% interval {low} to {high})"
+    return f"{mean}{unit} (90% interval {low}{unit * (unit == '%')} to {high}{unit})"
 
 
 def amount_text(amount: float, digits: int = 3) -> str:

@@ -2,6 +2,7 @@
 
 import io
 import textwrap
+from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
@@ -27,7 +28,7 @@ _MAP, _SIDE = (0.085, 0.105, 0.69, 0.82), 0.8
 _DOTS_PER_INCH = 200
 _MOST_OUTLINED = 6000
 _INK = "#222222"
-_MARKERS = {
+_MARKERS: dict[str, dict[str, Any]] = {
     "found": {"marker": "o", "facecolors": "#d55e00", "edgecolors": "white"},
     "not found": {"marker": "o", "facecolors": "white", "edgecolors": _INK},
     "no access, not habitat": {"marker": "X", "facecolors": _INK, "edgecolors": "white"},
@@ -130,7 +131,7 @@ class Atlas:
         length = max(step * power for step in (1, 2, 5) if step * power <= across / 4.5)
         label = f"{length / 1000:,g} km" if length >= 1000 else f"{length:g} m"
         left, half = (_SIDE - _MAP[0]) / _MAP[2], length / across / 2
-        place = {"transform": axes.transAxes, "clip_on": False}
+        place: dict[str, Any] = {"transform": axes.transAxes, "clip_on": False}
         for start, colour in ((left, _INK), (left + half, "white")):
             axes.add_patch(Rectangle((start, 0), half, 0.012, fc=colour, ec=_INK, lw=0.8, **place))
         label = label if self._sites.crs else f"{length:,g} units"
@@ -166,8 +167,12 @@ def _draw_legend(figure: Figure, legend: Legend) -> None:
     bar.set_ticks(np.linspace(0, 1, len(legend.labels)).tolist(), labels=legend.labels, fontsize=9)
 
 
-def _side_legend(figure: Figure, top: float, **entries: object) -> None:
-    place = {"loc": "upper left", "bbox_to_anchor": (_SIDE, top), "alignment": "left"}
+def _side_legend(figure: Figure, top: float, **entries: Any) -> None:
+    place: dict[str, Any] = {
+        "loc": "upper left",
+        "bbox_to_anchor": (_SIDE, top),
+        "alignment": "left",
+    }
     figure.legend(**entries, **place, frameon=False, fontsize=9, borderaxespad=0, borderpad=0)
 
 

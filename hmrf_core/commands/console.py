@@ -11,6 +11,7 @@ from hmrf_core.errors import InputError
 from hmrf_core.progress import watch
 
 _QUIET_START = 1.0
+"""Seconds that a job runs before its progress is shown."""
 _TERMINAL_PAUSE, _LOG_PAUSE = 0.1, 10.0
 """Seconds between reports of progress, on a terminal and in a file."""
 _BAR = 24
@@ -51,7 +52,6 @@ class Console:
     @contextmanager
     def watching(self) -> Iterator[None]:
         """Show the progress of all that runs in the block."""
-        self._next_report = time.monotonic() + _QUIET_START
         try:
             with watch(self._report):
                 yield
@@ -69,6 +69,8 @@ class Console:
         on_first_compile(lambda: self.note(notice))
 
     def _report(self, label: str, done: float) -> None:
+        if done == 0:
+            self._next_report = max(self._next_report, time.monotonic() + _QUIET_START)
         if time.monotonic() < self._next_report:
             return
         terminal = sys.stderr.isatty()

@@ -108,7 +108,7 @@ def compare(
     from hmrf_core.files.writers.tables import TABLE_FORMATS, table_bytes
 
     survey, format = opened(project), chosen_format(output, TABLE_FORMATS)
-    options = {} if runs is None else {"runs": runs}
+    options: dict[str, Any] = {} if runs is None else {"runs": runs}
     comparison = run(survey, split(strategy), truth=truth, batch=batch, **options)
     console.deliver(table_bytes(comparison.table, format, "comparison"), output)
     console.note(*(f"Skipped {name}: {why}" for name, why in comparison.skipped.items()))

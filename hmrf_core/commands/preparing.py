@@ -49,6 +49,7 @@ def new(
     elif grid is not None:
         survey = Survey(plain_grid(*_extent(grid), 1 if cell_size is None else cell_size, shape))
     else:
+        assert sites is not None
         read = read_sites(sites, id_column, cell_size=cell_size, shape=shape, layer=layer, crs=crs)
         survey = Survey(read)
     names = classes and (int(classes) if classes.isdecimal() else split([classes]))
@@ -80,7 +81,7 @@ def settings(
     changes += map(settings_file.parse_assignment, assignments or ())
     changes += [{"unset": unset}] if unset else []
     if edges is not None:
-        from hmrf_core.files.results import read_pairs
+        from hmrf_core.files.pairs import read_pairs
 
         changes.append(
             {"neighbourhood": {"rule": "list", "pairs": read_pairs(edges, survey.sites)}}

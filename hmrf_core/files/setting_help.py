@@ -16,7 +16,9 @@ def explanation(field: FieldInfo) -> str:
     text = field.description or (groups and getdoc(groups[0])) or ""
     text = " ".join(re.split(r"\n\s*\n", text)[0].split())
     words = get_args(field.annotation) if get_origin(field.annotation) is Literal else ()
-    return f"{text} One of: {', '.join(words)}.".strip() if len(words) > 1 else text
+    if len(words) > 1 and not all(word in text for word in words):
+        return f"{text} One of: {', '.join(words)}."
+    return text
 
 
 def default(field: FieldInfo) -> Any:

@@ -8,8 +8,6 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
-from pydantic.fields import FieldInfo
-
 from hmrf_core.campaign.settings import Settings
 from hmrf_core.campaign.setup import Setup
 from hmrf_core.campaign.state import State
@@ -25,7 +23,7 @@ _WIDTH = 100
 _HEADING = """\
 # Settings of a survey. Apply them with: hmrf settings PROJECT FILE.toml
 # A file changes only the settings that it names. Unset ones are comments here.
-# To put settings back to their defaults, or to drop a zone or a method, list them first:
+# To put settings back to their defaults, or to drop a zone or a method, list them:
 # unset = ["budget", "travel.base", "zones.marsh"]"""
 
 
@@ -153,50 +151,41 @@ def _key(name: str) -> Key:
 
 
 def _paragraphs(key: Key, kind: type[Frozen], group: Frozen | None) -> Iterator[str]:
-    """A group's values and then its tables, as TOML wants. A group that is unset is comments."""
-    fields = kind.model_fields
-    tables = [
-        name for name in fields if is_named(fields[name]) or groups_in(fields[name].annotation)
-    ]
-    for name, field in fields.items():
-        if name not in tables:
-            value = getattr(group, name) if group else default(field)
-            yield _explained(field, _assignment(name, value, group is not None))
-    for name in tables:
-        yield from _table((*key, name), fields[name], getattr(group, name) if group else None)
+    """A group's settings; one that is unset gives its defaults as comments.
+
+    Names are written in full and not under [headings], so that any one line can be uncommented.
+    """
+    for name, field in kind.model_fields.items():
+        place = (*key, name)
+        value = default(field) if group is None else getattr(group, name)
+        if kinds := groups_in(field.annotation):
+            yield _comment(f"--- {_dotted(place)} --- {explanation(field)}")
+            yield from _groups(place, kinds, None if group is None else value, is_named(field))
+        else:
+            entries = (value or {"NAME": None}) if is_named(field) else {}
+            places = {(*place, entry): entries[entry] for entry in entries} or {place: value}
+            lines = [_assignment(*pair, live=group is not None) for pair in places.items()]
+            yield "\n".join(filter(None, [_comment(explanation(field)), *lines]))
 
 
-def _table(key: Key, field: FieldInfo, value: Any) -> Iterator[str]:
-    kinds = groups_in(field.annotation)
-    if not kinds:
-        lines = [_assignment(name, entry, True) for name, entry in (value or {}).items()]
-        yield _explained(field, "\n".join([_header(key, bool(lines)), *(lines or ["# NAME ="])]))
-        return
-    groups: Mapping[Key, Frozen | None] = {key: value}
-    if is_named(field):
-        groups = {(*key, name): group for name, group in (value or {"NAME": None}).items()}
+def _groups(key: Key, kinds: list[type[Frozen]], value: Any, named: bool) -> Iterator[str]:
+    groups = {(*key, n): g for n, g in (value or {"NAME": None}).items()} if named else {key: value}
     for place, group in groups.items():
-        yield "\n" + _explained(field, _header(place, group is not None))
-        yield from _paragraphs(place, type(group) if group else kinds[0], group)
+        yield from _paragraphs(place, kinds[0] if group is None else type(group), group)
     for kind in kinds if len(kinds) > 1 else ():
         if not isinstance(value, kind):
-            yield f"\n# Or, in place of the above:\n{_header(key, False)}"
+            yield _comment("Or, in place of the above:")
             yield from _paragraphs(key, kind, None)
 
 
-def _explained(field: FieldInfo, lines: str) -> str:
-    comment = textwrap.wrap(explanation(field), _WIDTH, initial_indent="# ", subsequent_indent="# ")
-    return "\n".join([*comment, lines])
+def _comment(text: str) -> str:
+    return textwrap.fill(text, _WIDTH, initial_indent="# ", subsequent_indent="# ")
 
 
-def _header(key: Key, live: bool) -> str:
-    return f"{'' if live else '# '}[{_dotted(key)}]"
-
-
-def _assignment(name: str, value: Any, live: bool) -> str:
+def _assignment(key: Key, value: Any, live: bool) -> str:
     if value is None:
-        return f"# {_dotted([name])} ="
-    line = f"{'' if live else '# '}{_dotted([name])} = "
+        return f"# {_dotted(key)} ="
+    line = f"{'' if live else '# '}{_dotted(key)} = "
     if len(text := toml_value(value)) + len(line) <= _WIDTH or not isinstance(value, tuple):
         return line + text
     rows = [" "]

@@ -71,7 +71,7 @@ def _pixels(sites: Sites) -> tuple[Ints, Affine]:
     """The row of the site in each pixel, or -1. Square cells are a pixel each, even if rotated."""
     lattice = sites.lattice
     if lattice is not None and np.prod(lattice.size) <= max(_MOST_PIXELS, 4 * len(sites)):
-        image = np.full(lattice.size, -1, np.int32)
+        image: Ints = np.full(lattice.size, -1, np.int32)
         image[lattice.rows, lattice.cols] = np.arange(len(sites))
         return image, Affine(*lattice.affine)
     west, south, east, north = sites.bounds
