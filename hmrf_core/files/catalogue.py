@@ -78,8 +78,8 @@ def _unreadable(files: Sequence[File]) -> InputError:
             return gdal.missing_parts(file, [".shp"])
         if file.suffix in (".xls", ".ods", ".numbers"):
             return InputError(f"{file.name} is in a format that is not read. Save it as .xlsx.")
-    found = listed([file.name for file in files]) or "nothing"
+    found = listed([file.name for file in files]) or "no files"
     return InputError(
-        f"Found {found}, but no file of a known format. Give a shapefile, GeoPackage, GeoJSON, "
+        f"Nothing is in a known format ({found}). Give a shapefile, GeoPackage, GeoJSON, "
         "KML, KMZ, GPX, GeoParquet, CSV or Excel file, with its usual extension."
     )

@@ -2,6 +2,7 @@
 
 import re
 import unicodedata
+from collections.abc import Iterable, Sequence
 
 SITE_ID = (
     *("siteid", "plotid", "plot", "site", "sitecode", "siteno", "sitenumber", "sitename"),
@@ -32,13 +33,22 @@ BATCH = ("batch",)
 FROM = ("from", "fromid", "fromsite", "source", "origin", "upstream", "focal")
 TO = ("to", "toid", "tosite", "target", "destination", "downstream", "neighbour", "neighbor")
 
-KNOWN = frozenset(
-    SITE_ID + ANY_ID + X + Y + LONGITUDE + LATITUDE + WKT + RESULT + DATE + OBSERVER + FROM + TO
-)
-"""The names by which a header is told from a title."""
+
+def has_coordinates(names: Iterable[str]) -> bool:
+    return _has_both(names, (X, Y), (LONGITUDE, LATITUDE))
+
+
+def is_header(cells: Iterable[str]) -> bool:
+    """Whether a row names a pair of columns that we read, which a title does not."""
+    return _has_both(cells, (X, Y), (LONGITUDE, LATITUDE), (SITE_ID + ANY_ID, RESULT), (FROM, TO))
 
 
 def plain(heading: str) -> str:
     """One spelling for `Site ID`, `site_id` and `SITE-ID`, and for `x` and `X (m)`."""
-    text = unicodedata.normalize("NFKC", heading).casefold()
+    text = unicodedata.normalize("NFKC", heading[:200]).casefold()
     return re.sub(r"(?<=\w)\s*[(\[].*[)\]]\s*$|[\W_]", "", text)
+
+
+def _has_both(names: Iterable[str], *pairs: tuple[Sequence[str], Sequence[str]]) -> bool:
+    spellings = {plain(name) for name in names}
+    return any(all(spellings.intersection(headings) for headings in pair) for pair in pairs)

@@ -64,8 +64,8 @@ def read_sites(
         raster = catalogue.only(found) if layer is None else catalogue.named(found, layer)
         return rasters.raster_sites(raster, crs, cell_size, shape)
     layers = catalogue.layers_in(files)
-    if layer is None and cell_size is None and {"tracks", "routes"} >= set(layers) - {"waypoints"}:
-        layer = "waypoints" if "waypoints" in layers else None
+    if layer is None and cell_size is None and files[0].suffix == ".gpx" and "waypoints" in layers:
+        layer = "waypoints"  # A GPS unit logs tracks whether or not they are wanted.
     tests = [has_positions] if cell_size is None else [_has_polygons, _has_lines, has_positions]
     chosen = catalogue.choose(layers, layer, *tests)
     positions = _positions(chosen, crs)

@@ -24,10 +24,8 @@ class Positions(NamedTuple):
 
 
 def has_positions(layer: Layer) -> bool:
-    table = layer.table
-    pairs = (headings.X, headings.Y), (headings.LONGITUDE, headings.LATITUDE)
-    in_columns = any(table.matching(x) and table.matching(y) for x, y in pairs)
-    return layer.geometry is not None or in_columns or bool(table.matching(headings.WKT))
+    in_columns = headings.has_coordinates(layer.table.columns) or layer.table.matching(headings.WKT)
+    return layer.geometry is not None or bool(in_columns)
 
 
 def positions_of(layer: Layer, crs: CRS | None) -> Positions:

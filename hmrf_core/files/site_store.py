@@ -68,7 +68,9 @@ def unpack_sites(parts: Mapping[str, bytes]) -> Sites:
 def _unpack(parts: Mapping[str, bytes]) -> Sites:
     about = json.loads(parts["sites.json"])
     crs, count = about["crs"] and CRS.from_wkt(about["crs"]), about["count"]
-    shapes = _cells(about, parts) if about["kind"] == "cells" else _features(about["kind"], parts)
+    shapes = (
+        _cells(about, parts) if about["kind"] == "cells" else _features(about["kind"], parts, crs)
+    )
     if "plane" in about and isinstance(shapes, Cells):
         shapes = ProjectedCells(shapes, CRS.from_wkt(about["plane"]), crs)
     ids = _read(parts, "ids.parquet")["site_id"].tolist() if "ids.parquet" in parts else None
@@ -97,11 +99,11 @@ def _cells(about: Mapping[str, Any], parts: Mapping[str, bytes]) -> Cells:
     )
 
 
-def _features(kind: str, parts: Mapping[str, bytes]) -> Shapes:
+def _features(kind: str, parts: Mapping[str, bytes], crs: CRS | None) -> Shapes:
     features = _read(parts, "features.parquet")
     xy = np.array(features[["x", "y"]], float, order="C")
     if kind == "points":
-        return Points(xy)
+        return Points(xy, degrees=crs is not None and crs.is_geographic)
     geometry = shapely.from_wkb(features["wkb"].to_numpy())
     return {"polygons": Polygons, "lines": Lines}[kind](geometry, xy)
 

@@ -12,7 +12,7 @@ import pandas as pd
 
 from hmrf_core.arrays import Floats, Mask
 from hmrf_core.errors import InputError, listed
-from hmrf_core.files.headings import KNOWN, plain
+from hmrf_core.files.headings import is_header, plain
 from hmrf_core.files.numerals import Decimal, decimal_marks, parse_numbers
 from hmrf_core.sites.columns import GAPS
 from hmrf_core.sites.sites import MOST_SITES
@@ -55,7 +55,7 @@ class Table:
         head = list(islice(filled, HEADER_WITHIN))
         if not head:
             return cls(name, pd.DataFrame())
-        start = find_header([cells for _, cells in head])[0]
+        start = _find_header([cells for _, cells in head])
         header = [" ".join(cell.split()) for cell in head[start][1]]
         check_extent(name, 0, len(header))
         cells = _frame(name, chain(head[start + 1 :], filled), len(header), strict)
@@ -159,16 +159,12 @@ def check_extent(name: str, rows: int, columns: int) -> None:
             )
 
 
-def find_header(rows: Sequence[Sequence[str]]) -> tuple[int, int]:
-    """Which of the first rows is the header, and how many column names in it are known."""
-    known = [len({plain(cell[:80]) for cell in row} & KNOWN) for row in rows]
+def _find_header(rows: Sequence[Sequence[str]]) -> int:
+    """The first row with names that we know, or else the first that is as full as most rows."""
+    named = [at for at, row in enumerate(rows) if is_header(row)]
     filled = [sum(bool(cell.strip()) for cell in row) for row in rows]
     usual = max(Counter(filled).items(), key=lambda item: item[::-1])[0]
-    # A header is as full as the rows under it, which a title or a line of metadata is not.
-    full = [at for at, count in enumerate(filled) if count >= usual]
-    named = [at for at in range(len(rows)) if known[at] >= 2 and 2 * filled[at] >= usual]
-    start = min(named or full, key=lambda at: (-min(known[at], 3) * bool(named), at))
-    return start, known[start]
+    return (named or [at for at, count in enumerate(filled) if count >= usual])[0]
 
 
 def cell_text(value: Any) -> str:

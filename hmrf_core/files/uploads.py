@@ -7,6 +7,8 @@ file, and a size is known before anything is unpacked.
 import io
 import os
 import shutil
+import tempfile
+import weakref
 import zipfile
 import zlib
 from collections.abc import Callable, Iterator, Mapping, Sequence
@@ -14,7 +16,6 @@ from contextlib import contextmanager
 from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path, PurePosixPath
-from tempfile import TemporaryDirectory
 from typing import IO
 
 from hmrf_core.errors import InputError, listed
@@ -141,15 +142,19 @@ def unzip(file: File) -> list[File]:
     ]
 
 
-@contextmanager
-def staged(files: Mapping[str, File | None]) -> Iterator[Path]:
-    """A folder that holds only these files, under names of our own, for GDAL to read."""
-    with TemporaryDirectory(prefix="hmrf-") as folder:
+class Staged:
+    """A folder that holds only these files, under names of our own, for GDAL to read.
+
+    It is deleted with this object.
+    """
+
+    def __init__(self, files: Mapping[str, File | None]) -> None:
+        self.folder = Path(tempfile.mkdtemp(prefix="hmrf-"))
+        weakref.finalize(self, shutil.rmtree, self.folder, ignore_errors=True)
         for name, file in files.items():
             if file is not None and file.size:
-                with file.open() as stream, (Path(folder) / name).open("wb") as copy:
+                with file.open() as stream, (self.folder / name).open("wb") as copy:
                     shutil.copyfileobj(stream, copy)
-        yield Path(folder)
 
 
 def _given(item: object) -> list[File]:

@@ -17,19 +17,19 @@ _WIDEST_STEP = 3.0
 
 def point_shapes(xy: Floats, degrees: bool = False) -> Shapes:
     """Cells, if the points form a grid, which may be rotated or have gaps; otherwise points."""
+    points = Points(xy, degrees)
     if len(xy) < 4:
-        return Points(xy)
+        return points
     order = np.lexsort(xy.T)
-    for frame in _frames(xy[order], degrees):
+    for frame in _frames(xy[order], np.diag(points.squeeze)):
         uv = (xy - xy[order[0]]) @ frame
         if (shapes := _grid_in(xy, uv, frame, order)) is not None:
             return shapes
-    return Points(xy)
+    return points
 
 
-def _frames(xy: Floats, degrees: bool) -> list[Floats]:
+def _frames(xy: Floats, squeeze: Floats) -> list[Floats]:
     """Matrices that take x and y to right and down, in units of the usual spacing."""
-    squeeze = np.diag([np.cos(np.radians(xy[:, 1].mean())) if degrees else 1.0, 1.0])
     flat, sample = xy @ squeeze, slice(None, None, max(len(xy) // 5000, 1))
     tree = KDTree(flat, balanced_tree=False, compact_nodes=False)
     distances, nearest = tree.query(flat[sample], k=2)

@@ -124,6 +124,7 @@ class Lines(Features):
 class Points(Shapes):
     kind = "points"
     points: Floats
+    degrees: bool = False
 
     @property
     def xy(self) -> Floats:
@@ -136,7 +137,8 @@ class Points(Shapes):
     @cached_property
     def bounds(self) -> Bounds:
         """With room around the points, so that a single row of them has an extent."""
-        (west, south, east, north), room = bounds_of(self.points), self.reach
+        west, south, east, north = bounds_of(self.points)
+        room = min(self.reach, max(east - west, north - south) / 20 or np.inf)
         return west - room, south - room, east + room, north + room
 
     @cached_property
@@ -151,14 +153,17 @@ class Points(Shapes):
         return np.ones(len(self.points))
 
     def locate(self, xy: Floats) -> Ints:
-        return self.nearest(xy, self.reach)
-
-    def nearest(self, xy: Floats, reach: float) -> Ints:
-        """The row of the nearest site within `reach`, or -1."""
-        return np.append(self._order, -1)[self._tree.query(xy, distance_upper_bound=reach)[1]]
+        nearest = self._tree.query(xy * self.squeeze, distance_upper_bound=self.reach)[1]
+        return np.append(self._order, -1)[nearest]
 
     def contacts(self, ground: Ground, corners: bool) -> Ints:
         return np.empty((0, 2), np.int64)
+
+    @cached_property
+    def squeeze(self) -> Floats:
+        """Factors that give x and y the same scale: a degree of longitude is the shorter."""
+        _, south, _, north = bounds_of(self.points)
+        return np.array([np.cos(np.radians(south + north) / 2) if self.degrees else 1.0, 1.0])
 
     @cached_property
     def _order(self) -> Ints:
@@ -166,4 +171,6 @@ class Points(Shapes):
 
     @cached_property
     def _tree(self) -> KDTree:
-        return KDTree(self.points[self._order], balanced_tree=False, compact_nodes=False)
+        return KDTree(
+            self.points[self._order] * self.squeeze, balanced_tree=False, compact_nodes=False
+        )

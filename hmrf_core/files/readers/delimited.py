@@ -9,8 +9,9 @@ from itertools import islice
 
 from hmrf_core.errors import InputError
 from hmrf_core.files.formula_guard import unguard
+from hmrf_core.files.headings import is_header
 from hmrf_core.files.readers.layer import Layer, Layers
-from hmrf_core.files.tables import HEADER_WITHIN, Row, Table, find_header
+from hmrf_core.files.tables import HEADER_WITHIN, Row, Table
 from hmrf_core.files.uploads import MOST_TEXT_BYTES, File
 
 _SEPARATORS = "\t;,|"
@@ -37,13 +38,13 @@ def _reader(text: str, separator: str, strict: bool) -> Iterator[list[str]]:
     return csv.reader(lines, delimiter=separator, skipinitialspace=True, strict=strict)
 
 
-def _fit(text: str, separator: str) -> tuple[int, int]:
+def _fit(text: str, separator: str) -> tuple[bool, int]:
     """How well a separator splits the first rows: known column names, then rows of one width."""
     rows: list[list[str]] = []
     with suppress(csv.Error):
         rows.extend(islice(filter(None, _reader(text, separator, strict=False)), HEADER_WITHIN))
     widths = Counter(len(row) for row in rows if len(row) > 1)
-    return (find_header(rows)[1], max(widths.values())) if widths else (0, 0)
+    return any(map(is_header, rows)), max(widths.values(), default=0)
 
 
 def _rows(file: File, text: str, separator: str) -> Iterator[Row]:

@@ -7,7 +7,7 @@ an empty folder, whose first bytes have been checked to be those of the format.
 import re
 import sqlite3
 import warnings
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from contextlib import closing
 from functools import partial
 from pathlib import Path
@@ -18,7 +18,7 @@ import shapely
 from hmrf_core.errors import InputError
 from hmrf_core.files.readers.layer import Layer, Layers
 from hmrf_core.files.tables import Table, check_extent
-from hmrf_core.files.uploads import File, staged
+from hmrf_core.files.uploads import File, Staged
 from hmrf_core.sites.ground import as_crs
 
 _SHAPEFILE_START = b"\0\0\x27\x0a\0\0\0\0"
@@ -34,13 +34,12 @@ def shapefile_layers(file: File, others: Sequence[File]) -> Layers:
 
 def geopackage_layers(file: File, others: Sequence[File]) -> Layers:
     _header(file, _SQLITE_START)
-    with staged({"layer.gpkg": file}) as folder:
-        try:
-            counts = _feature_tables(file, folder / "layer.gpkg")
-        except (sqlite3.Error, UnicodeDecodeError) as error:
-            raise file.damaged(error) from None
-    parts = {"layer.gpkg": file}
-    return {name: partial(_read, parts, name, count) for name, count in counts.items()}
+    copy = Staged({"layer.gpkg": file})
+    try:
+        counts = _feature_tables(file, copy.folder / "layer.gpkg")
+    except (sqlite3.Error, UnicodeDecodeError) as error:
+        raise file.damaged(error) from None
+    return {name: partial(_read, file, copy, name, count) for name, count in counts.items()}
 
 
 def missing_parts(file: File, endings: Sequence[str]) -> InputError:
@@ -66,7 +65,7 @@ def _read_shapefile(file: File, others: Sequence[File]) -> Layer:
     )
     if records != count or start + records * length > attributes.size:
         raise attributes.damaged(f"it does not hold a row for each of the {count:,} shapes")
-    return _read({f"layer{end}": part for end, part in parts.items() if part}, "layer", count)
+    return _read(file, Staged({f"layer{end}": part for end, part in parts.items()}), "layer", count)
 
 
 def _header(file: File, start: bytes) -> bytes:
@@ -102,20 +101,20 @@ def _feature_tables(file: File, path: Path) -> dict[str, int]:
     return counts
 
 
-def _read(parts: Mapping[str, File], layer: str, count: int) -> Layer:
+def _read(file: File, copy: Staged, layer: str, count: int) -> Layer:
     import pyogrio
     from pyogrio.errors import DataLayerError, DataSourceError
 
-    main, file = next(iter(parts.items()))
-    with staged(parts) as folder, warnings.catch_warnings(action="ignore"):
+    path = copy.folder / f"layer{file.suffix}"
+    with warnings.catch_warnings(action="ignore"):
         try:
-            fields = pyogrio.read_info(folder / main, layer=layer)["fields"]
+            fields = pyogrio.read_info(path, layer=layer)["fields"]
             check_extent(file.name, count, len(fields))
             meta, _, wkb, values = pyogrio.raw.read(
-                folder / main, layer=layer, force_2d=True, datetime_as_string=True
+                path, layer=layer, force_2d=True, datetime_as_string=True
             )
-        except (DataSourceError, DataLayerError, UnicodeDecodeError) as error:
-            raise file.damaged(str(error).replace(str(folder / main), file.name)) from None
+        except (DataSourceError, DataLayerError, UnicodeDecodeError, LookupError) as error:
+            raise file.damaged(str(error).replace(str(path), file.name)) from None
     columns = {
         name: column
         for name, column, kind in zip(meta["fields"], values, meta["ogr_types"], strict=True)

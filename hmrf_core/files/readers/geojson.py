@@ -25,15 +25,16 @@ def layers(file: File, others: Sequence[File]) -> Layers:
 
 
 def _read(file: File) -> Layer:
+    text = file.text()
     try:
-        document = json.loads(file.text(), object_hook=_fold)
+        document = json.loads(text, object_hook=_fold)
         features = _features(document)
         records = [_record(feature) for feature in features]
         geometry = shapely.from_geojson(
             np.array([_plain(feature.get("geometry")) for feature in features], object),
             on_invalid="ignore",
         )
-    except (json.JSONDecodeError, RecursionError) as error:
+    except (ValueError, RecursionError) as error:
         raise file.damaged(error) from None
     except (AttributeError, KeyError, TypeError):
         raise file.damaged("it holds no GeoJSON features") from None

@@ -13,7 +13,7 @@ from pyproj import CRS
 from hmrf_core.arrays import Floats, Ints
 from hmrf_core.errors import InputError
 from hmrf_core.files.readers.markup import xml_root
-from hmrf_core.files.uploads import File, check_size, staged
+from hmrf_core.files.uploads import File, Staged, check_size
 from hmrf_core.sites.ground import as_crs
 from hmrf_core.sites.lattice import Affine
 
@@ -81,12 +81,12 @@ def open_raster(files: RasterFiles) -> Iterator[Raster]:
     extras = Element("none") if sidecar is None else xml_root(sidecar)
     name = f"raster{file.suffix}"
     parts = {f"raster{ending}": file.sidecar(others, ending) for ending in (".tfw", ".prj")}
+    copy = Staged({name: file, **parts})
     try:
         with (
-            staged({name: file, **parts}) as folder,
             rasterio.Env(GDAL_PAM_ENABLED="NO"),
             warnings.catch_warnings(action="ignore"),
-            rasterio.open(folder / name, driver=DRIVERS[file.suffix]) as dataset,
+            rasterio.open(copy.folder / name, driver=DRIVERS[file.suffix]) as dataset,
         ):
             _check(file, dataset)
             crs = dataset.crs.to_wkt() if dataset.crs else extras.findtext("SRS")

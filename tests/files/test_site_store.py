@@ -1,0 +1,54 @@
+import numpy as np
+import pytest
+import shapely
+from numpy.testing import assert_array_equal
+
+from hmrf_core.errors import InputError
+from hmrf_core.files.layers import read_sites
+from hmrf_core.files.site_store import pack_sites, unpack_sites
+from hmrf_core.sites.grids import grid, grid_area
+from tests.layers import CORNER, csv
+
+SITES = {
+    "grid": lambda: grid(3, 4),
+    "cut hexagons": lambda: grid_area(shapely.Point(CORNER).buffer(50), 2154, 20, "hexagon"),
+    "projected cells": lambda: grid_area(shapely.box(10, 56, 18, 64), 4326, 100_000),
+    "lattice": lambda: read_sites(csv("site,x,y\n007,0,0\n7,1,0\nNA,0,1.01\n=A1,1,1\nlost,,")),
+    "points": lambda: read_sites(csv("lon,lat\n1,44\n1.2,44.7\n1.3,44.1")),
+    "lines": lambda: read_sites(csv('wkt\n"LINESTRING (0 0, 1 1)"\n"LINESTRING (1 1, 5 1)"')),
+    "polygons": lambda: read_sites(
+        csv("\n".join(["wkt", *(f'"{p}"' for p in grid(2, 2).geometry)]))
+    ),
+}
+
+
+@pytest.mark.parametrize("name", SITES)
+def test_sites_come_back_exactly(name):
+    sites = SITES[name]()
+    count = len(sites)
+    sites = sites.with_columns(
+        depth=np.append(np.nan, np.ones(count - 1)),
+        count=np.arange(count),
+        cover=[None, *["wood"] * (count - 1)],
+        open=np.ones(count, bool),
+    )
+    copy = unpack_sites(pack_sites(sites))
+    for part in ("ids", "crs", "kind", "notes", "bounds"):
+        assert getattr(copy, part) == getattr(sites, part)
+    for part in ("xy", "areas", "geometry"):
+        assert_array_equal(getattr(copy, part), getattr(sites, part))
+    for column in sites.columns:
+        assert_array_equal(copy.column(column), sites.column(column))
+    assert_array_equal(copy.layout().xy, sites.layout().xy)
+    assert_array_equal(copy.layout().graph.edges, sites.layout().graph.edges)
+    assert pack_sites(copy) == pack_sites(sites)
+
+
+@pytest.mark.parametrize("name", SITES)
+def test_damaged_parts_are_refused(name):
+    parts = pack_sites(SITES[name]())
+    for part, data in parts.items():
+        with pytest.raises(InputError, match="damaged"):
+            unpack_sites(parts | {part: data[: len(data) // 2]})
+    with pytest.raises(InputError, match="damaged"):
+        unpack_sites(parts | {"sites.json": pack_sites(grid(9, 9))["sites.json"]})
