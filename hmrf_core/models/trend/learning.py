@@ -14,10 +14,8 @@ from hmrf_core.models.trend.link import Normal, Readings, given
 from hmrf_core.models.trend.prior import Covariance
 from hmrf_core.models.trend.windows import Window
 
-_ROUNDS = 6
+_ROUNDS = 5
 _DAMPING = 0.8
-_CURVATURE = 0.6
-"""The information is that of fixed readings. Readings adapt, which flattens the likelihood."""
 _WHOLE_BLOCK, _SMALLEST_BLOCK, _MOST_BLOCKS = 300, 128, 16
 _GAP_PRECISION = 2.0
 """Of the prior on the logarithm of the distance between two cuts."""
@@ -62,7 +60,7 @@ def learn(task: Task) -> Fit:
             break
         if number:
             slopes, informations = zip(*(block.derivatives() for block in blocks), strict=True)
-            precision = _CURVATURE * sum(informations) + prior_precision
+            precision = sum(informations) + prior_precision
             pull = prior_precision @ (covariance.log_sizes - task.covariance.log_sizes)
             step = np.clip(np.linalg.solve(precision, sum(slopes) - pull), -1, 1)
             covariance = replace(covariance, log_sizes=covariance.log_sizes + step)
@@ -121,9 +119,16 @@ class _Block:
         traces[:spatial] = self._correlations @ inverse.ravel()
         np.add.at(fitted, self._parts.owners, (features * (weights @ features)).T)
         np.add.at(traces, self._parts.owners, ((inverse @ features) * features).sum(axis=0))
-        by_log_size = np.diag(shares) - np.outer(shares, shares)
+        by_log_size = np.vstack([np.diag(shares) - np.outer(shares, shares), shares])
         whitened = (by_log_size @ fitted).astype(np.float32) @ window.whitener.T
-        return by_log_size @ (fitted @ weights - traces) / 2, whitened @ whitened.T / 2
+        slope = by_log_size @ (fitted @ weights - traces) / 2
+        information = (whitened @ whitened.T / 2).astype(float)
+        # Classes do not depend on the surface's overall scale, the last direction here, but
+        # readings that lag behind the sizes do. Profiling it out keeps them from causing a drift.
+        along = information[:-1, -1] / (information[-1, -1] + 1e-9)
+        return slope[:-1] - along * slope[-1], information[:-1, :-1] - np.outer(
+            along, information[-1, :-1]
+        )
 
     def log_evidence(self, cavities: Normal, cuts: Floats) -> float:
         window = self._window

@@ -18,15 +18,16 @@ PATCH_WIDTH = 1.3
 """Twice the distance at which a smooth surface's correlation is a half, in its ranges."""
 
 # Each part's expected size, and the standard deviation of its logarithm.
-_NUGGET = 0.2, 1.2
+_NUGGET = 0.22, 1.3
 _LOCAL = 0.1, 1.0
-_PATCHES = 0.6, 1.1
+_PATCHES = 0.6, 1.6
 _BANDS = 0.03, 1.3
-_ROWS = 0.02, 1.3
+_ROWS = 0.025, 1.3
 _GRADIENT = 0.025, 1.5
 _RIM = 0.04, 1.5
 _HABITAT = 0.3, 1.5
 _FINEST, _WIDEST = 2.0, 0.55
+_BAND, _ROW = (0.12, 0.6), (0.5, 0.5)
 _LEAST_NUGGET = 0.01
 _WAVES = 128
 """Random cosines per smooth surface, in a draw."""
@@ -42,8 +43,8 @@ class Parts:
         self.habitat = tuple(habitat)
         finest, width = max(_FINEST, 1.5 * geometry.nodes().step), geometry.width
         self.ranges, patches = _patch_scales(geometry, finest, patch_size)
-        band, row = (0.12 * width, 0.6 * width), (finest / _FINEST, 0.5 * width)
-        stretched = np.maximum([band, band[::-1], row, row[::-1]], finest / _FINEST)
+        band, row = np.multiply(_BAND, width), (_ROW[0] * finest, _ROW[1] * width)
+        stretched = np.maximum([band, band[::-1], row, row[::-1]], row[0])
         self.shapes = (np.r_[self.ranges.repeat(2).reshape(-1, 2), stretched] ** -2).astype("f4")
 
         rim = geometry.rim()
