@@ -1,6 +1,5 @@
 """`auto`: exact search where it is quick and matters, and look-ahead otherwise."""
 
-import numpy as np
 
 from hmrf_core.inference.exact import costs_at_most
 from hmrf_core.inference.trust import is_weak
@@ -33,7 +32,7 @@ def choose(problem: Problem, size: int | None) -> Sample:
         _STEP_SECONDS if size == 1 else _PLAN_SECONDS
     ):
         return look_ahead.choose(problem, size)
-    gains = _RevisableGains(problem)
+    gains = greedy.ExactGains(problem)
     draft = fill(draft, gains)
     if not can_exchange(draft):
         return draft.sample()
@@ -59,8 +58,3 @@ def _in_order_of_use(problem: Problem, size: int | None, sample: Sample) -> Samp
         return sample
     ordered = fill_from(problem, size, sample.sites, greedy.ExactGains(problem)).sample()
     return ordered if len(ordered) == len(sample) else sample
-
-
-class _RevisableGains(greedy.ExactGains):
-    def forget(self, site: int) -> None:
-        self._assumed = self._assumed[np.flatnonzero(self._assumed.sites != site)]

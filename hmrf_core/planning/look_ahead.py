@@ -23,8 +23,9 @@ from hmrf_core.planning.walks import Walk
 
 _MOST_REGRESSED = 1000
 """Sites times classes. Beyond this, noise in the many sampled covariances outweighs their truth."""
-_COVER_SITES, _COVER_VISITS, _COVER_SHARE = 400, 40, 0.2
-"""The most sites, visits left, and share of sites left to visit, for which the rest is laid out."""
+_COVER_SITES, _COVER_VISITS = 400, 40
+_ROUNDS = (0.05, 0.1, 0.2)
+"""The shares of the mapped sites that are visited by the end of each round."""
 _CROWDED = 60
 """With more mapped sites than this per visit, greedy choice leaves nothing to exchange."""
 
@@ -39,8 +40,8 @@ def choose(problem: Problem, size: int | None) -> Sample:
     gains = Shortlist(forecast, max(LENGTH, 2 * (size or problem.visits_left or 0)))
     if problem.moves:
         return fill(draft, Walk(gains)).sample()
-    rest = _rest_of_campaign(draft, gains)
-    draft = fill(draft, gains) if rest is None else fill_from(problem, size, rest, gains)
+    coming = _coming_visits(draft, gains)
+    draft = fill(draft, gains) if coming is None else fill_from(problem, size, coming, gains)
     if _pays_to_exchange(draft):
         draft = _in_order_of_use(exchange(draft, gains), gains)
     return draft.sample()
@@ -64,18 +65,18 @@ def tamed_field(problem: Problem) -> Field:
     return centred_field(field.graph, probabilities, beta, field.pair)
 
 
-def _rest_of_campaign(draft: Draft, gains: Shortlist) -> Ints | None:
-    """A static sample for all the visits that are left, if they are few enough to fit together.
+def _coming_visits(draft: Draft, gains: Shortlist) -> Ints | None:
+    """A static sample for the coming visits, where they have to be fitted into a small map.
 
     The best site on its own may leave no good places for the others, so a step takes the best
     sites of this sample instead.
     """
     problem, forecast = draft.problem, gains.forecast
-    left, mapped = (problem.visits_left or 0) - len(draft), np.count_nonzero(problem.mapped)
-    alike = problem.costs.uniform and len(problem.methods) == 1 and not problem.costs.weight
-    fits = 1 < left <= min(_COVER_VISITS, _COVER_SHARE * mapped) and mapped <= _COVER_SITES
+    soon, count = (visits - len(draft) for visits in _horizons(problem, draft.size))
     free = np.flatnonzero(draft.free())
-    if not (alike and fits and len(free) <= 2 * _COVER_SITES) or problem.fleet or problem.spacing:
+    alike = problem.costs.uniform and len(problem.methods) == 1 and not problem.costs.weight
+    small = max(len(free), np.count_nonzero(problem.mapped)) <= _COVER_SITES
+    if not (alike and small and 1 < count <= _COVER_VISITS) or problem.fleet or problem.spacing:
         return None
     if not isinstance(forecast, Propagated) or forecast.goal.own:
         return None
@@ -83,7 +84,25 @@ def _rest_of_campaign(draft: Draft, gains: Shortlist) -> Ints | None:
     for site, method in zip(assumed.sites.tolist(), assumed.methods.tolist(), strict=True):
         gains.assume(site, method)
     footprints = forecast.footprints(free, problem.methods[0])
-    return free[best_cover(footprints * (1 + 1e-4 * problem.tie_breaks[free, None]), left)]
+    return free[best_cover(footprints * (1 + 1e-4 * problem.tie_breaks[free, None]), soon, count)]
+
+
+def _horizons(problem: Problem, size: int | None) -> tuple[int, int]:
+    """After how many more visits the map should be at its best, and after how many again.
+
+    That is at the end, if it is near. A long campaign may be stopped early, so it first covers
+    the map in rounds. After those, the results matter more than the layout.
+    """
+    mapped, left = np.count_nonzero(problem.mapped), problem.visits_left
+    if left is not None and left <= _ROUNDS[-1] * mapped:
+        return left, left
+    if size is None:
+        return 0, 0
+    if left is None and size > 1:
+        return size, size
+    made = len(problem.evidence) + len(problem.pending)
+    ends = [end for share in _ROUNDS if (end := int(share * mapped) - made) >= size]
+    return (ends[0], ends[:2][-1]) if ends else (0, 0)
 
 
 def _pays_to_exchange(draft: Draft) -> bool:

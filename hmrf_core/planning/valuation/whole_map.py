@@ -47,7 +47,8 @@ def mpe_value(problem: Problem, sample: Sample) -> Value:
     shares = np.exp(logs - log_mean).reshape(2, half)
     log_error = float(np.sqrt(shares.var(axis=1, ddof=1).mean() / len(logs)))
     method = "simulation" if exact else "simulation with the Bethe approximation"
-    return Value(float(np.exp(log_mean)), float(np.exp(log_mean)) * log_error, method, log_mean)
+    mean = float(np.exp(log_mean))
+    return Value(mean, mean * log_error, method, log_mean, log_error)
 
 
 def _draw_near(
