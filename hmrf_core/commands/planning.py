@@ -45,13 +45,13 @@ def plan(
     check_placed(survey.sites, format)
     goal: Any = criterion
     chosen = survey.plan(size, strategy, goal, days=days, method=method)
-    console.note(*chosen.notes, *_described(chosen))
+    batch = None
     if send and len(chosen):
         batch = survey.send(chosen)[0].batch
         console.note(f"Sent out as batch {batch}. `hmrf pending` lists it again.")
-        console.deliver(site_list_bytes(survey, chosen, format, batch), output)
-    else:
-        console.deliver(site_list_bytes(survey, chosen, format), output)
+    console.deliver(site_list_bytes(survey, chosen, format, batch), output)
+    console.note(*chosen.notes)
+    console.note(*_described(chosen))
 
 
 def value(

@@ -27,14 +27,13 @@ def software() -> str:
 def methods_paragraph(posterior: Posterior) -> str:
     state = posterior.state
     settings = state.setup.settings
-    converged = "" if posterior.converged else ", which did not converge"
     sentences = [
         _area(state),
         *_visits(state),
         f"Classes were modelled as a hidden Markov random field {_model(settings)}.",
         *_detection(state),
-        f"Class probabilities were computed by {_INFERENCE[posterior.method]}{converged}, and "
-        "each site was mapped as its most probable class.",
+        f"Class probabilities were {_inference(posterior)}, and each site was mapped as its most "
+        "probable class.",
         "The interval for occupied area spans the central 90% of maps drawn from the posterior.",
         f"The planner was set to the strategy “{settings.strategy}” and the goal "
         f"“{GOALS[settings.criterion]}”.",
@@ -76,11 +75,11 @@ def _model(settings: Settings) -> str:
     model = settings.model
     if isinstance(model, Learned):
         columns = [*model.covariates, *filter(None, [model.prior])]
-        effects = f" and effects of {', '.join(columns)}" if columns else ""
+        effects = f", and effects of {', '.join(columns)}" if columns else ""
         return (
-            f"with Potts coupling between neighbours, around a trend made of a smooth surface"
-            f"{effects}. The trend was learned from the visits, and its uncertainty was carried "
-            "into the map"
+            "whose site probabilities follow a latent Gaussian (probit) trend, with patches at "
+            f"several scales, gradients, local dependence between neighbours{effects}. The trend "
+            "was fitted to the visits by expectation propagation"
         )
     if isinstance(model, Potts):
         return f"with a Potts prior of fixed site potentials and coupling β = {model.beta:g}"
@@ -88,6 +87,13 @@ def _model(settings: Settings) -> str:
         f"with a Potts prior of patchiness {model.patchiness:g}, whose site potentials were solved "
         "to give the stated prevalence"
     )
+
+
+def _inference(posterior: Posterior) -> str:
+    if isinstance(posterior.state.setup.settings.model, Learned) and posterior.method == "bp":
+        return "averaged over the trend's uncertainty"
+    converged = "" if posterior.converged else ", which did not converge"
+    return f"computed by {_INFERENCE[posterior.method]}{converged}"
 
 
 def _detection(state: State) -> Iterator[str]:
