@@ -11,7 +11,7 @@ MODES = {"field": "In the field", "simulate": "Simulate", "train": "Train LSDP"}
 TASKS = {"Record": recording, "Batches": batches, "Import": importing, "Log": log_book}
 
 survey = session.required_survey()
-with header("Campaign", "maps", "See the maps"):
+with header("Campaign", "maps", "See the maps", urge=False):
     mode = switch("Mode", MODES, "mode", bind="query-params")
 view, panel = stage()
 

@@ -12,7 +12,7 @@ import streamlit as st
 from hmrf_core import progress
 from hmrf_core.compiled import is_compiling
 from hmrf_core.errors import Cancelled, InputError
-from hmrf_core.ui.notices import show_fault
+from hmrf_core.ui.notices import action, show_fault
 
 Result = TypeVar("Result")
 
@@ -79,6 +79,7 @@ def compute(
     return follow(name)
 
 
+@action
 def order(name: str, work: Callable[[], Any], label: str) -> None:
     """A button's callback: start work that goes on when the user leaves the page."""
     _begin(name, _ORDERED, work, label, PATIENCE)

@@ -18,8 +18,13 @@ if TYPE_CHECKING:
 Option = TypeVar("Option")
 
 
-def header(title: str, next_page: str | None = None, next_label: str = "") -> DeltaGenerator:
-    """The page's title, its project and its next step. Returns the room between them."""
+def header(
+    title: str, next_page: str | None = None, next_label: str = "", urge: bool = True
+) -> DeltaGenerator:
+    """The page's title, its project and its next step. Returns the room between them.
+
+    Without `urge`, the way on is quiet, as the page's own work comes first.
+    """
     if st.session_state.get("page") != title:
         st.session_state.page = title
         dismiss_refusal()
@@ -28,11 +33,13 @@ def header(title: str, next_page: str | None = None, next_label: str = "") -> De
     with st.container(horizontal=True, vertical_alignment="center"):
         st.title(title, width="content", anchor=False)
         st.text(st.session_state.get("project") or "")
-        room = st.container(horizontal=True, horizontal_alignment="right")
-        if next_page and st.button(
-            next_label, type="primary", icon=":material/arrow_forward:", icon_position="right"
+        with st.container(
+            horizontal=True, horizontal_alignment="right", vertical_alignment="center"
         ):
-            st.switch_page(page_file(next_page))
+            room = st.container(horizontal=True, vertical_alignment="center", width="content")
+            look: Any = {"type": "primary" if urge else "secondary", "icon_position": "right"}
+            if next_page and st.button(next_label, icon=":material/arrow_forward:", **look):
+                st.switch_page(page_file(next_page))
     with st.empty():
         if not server.warm.is_set():
             _announce_compiling()

@@ -44,7 +44,7 @@ def _drawn(survey: Survey, seed: int) -> list[Layer]:
 
 def base_map(survey: Survey) -> None:
     base = Setting(survey.settings)["travel"]["base"]
-    tool = Picker(lambda pick: base.save(tuple(pick.xy[0])))
+    tool = Picker(lambda pick: base.save(tuple(float(f"{value:.9g}") for value in pick.xy[0])))
     show_map(survey.sites, marks=base_marks(survey), tool=tool)
 
 

@@ -7,6 +7,7 @@ from functools import wraps
 from typing import Any
 
 import streamlit as st
+from streamlit.runtime.scriptrunner import get_script_run_ctx
 
 from hmrf_core.errors import InputError
 
@@ -43,17 +44,36 @@ def faults_shown() -> Iterator[None]:
 
 
 def action(callback: Callable[..., Any]) -> Callable[..., None]:
-    """Wrap a widget's callback, so that a refusal stays on screen until the next action."""
+    """Wrap a widget's callback: it runs to its end, and a refusal stays until the next action."""
 
     @wraps(callback)
     def guarded(*args: Any, **kwargs: Any) -> None:
-        dismiss_refusal()
-        try:
-            callback(*args, **kwargs)
-        except InputError as fault:
-            st.session_state.refusal = str(fault)
+        with _uninterrupted():
+            dismiss_refusal()
+            try:
+                callback(*args, **kwargs)
+            except InputError as fault:
+                st.session_state.refusal = str(fault)
 
     return guarded
+
+
+@contextmanager
+def _uninterrupted() -> Iterator[None]:
+    """Keep the user's next click from cutting this one short.
+
+    Streamlit abandons a callback at its next use of `session_state` once a newer rerun is asked
+    for, and never calls it again. It has no public switch for that.
+    """
+    run = get_script_run_ctx()
+    assert run is not None
+    attributes = vars(run.session_state)
+    before = dict(attributes)
+    attributes["_yield_callback"] = lambda: None
+    try:
+        yield
+    finally:
+        attributes.update(before)
 
 
 def dismiss_refusal() -> None:

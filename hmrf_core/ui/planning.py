@@ -8,7 +8,7 @@ from hmrf_core.campaign.plan import Plan
 from hmrf_core.charts.captions import counted, value_words
 from hmrf_core.charts.colours import map_layer
 from hmrf_core.charts.curves import budget_curve
-from hmrf_core.charts.marks import base_marks, stop_marks, visit_marks
+from hmrf_core.charts.marks import base_marks, pending_marks, stop_marks, visit_marks
 from hmrf_core.survey import Survey
 from hmrf_core.ui import session
 from hmrf_core.ui.downloads import offer_site_list
@@ -53,7 +53,7 @@ def plan_map(survey: Survey, plan: Plan | None, tool: Picker | None) -> None:
         layer = compute("plan-map", survey.state, work, "Mapping")
     marks = [
         *visit_marks(survey),
-        *stop_marks(survey, survey.pending, "Sent out", hollow=True),
+        *pending_marks(survey),
         *stop_marks(survey, plan.stops if plan else [], "Planned"),
         *base_marks(survey),
     ]

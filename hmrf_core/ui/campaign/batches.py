@@ -1,18 +1,14 @@
 """Batches: plan one, send it out, and type in its results as they come back."""
 
-import uuid
-from dataclasses import dataclass, field
 from functools import partial
-from typing import Any
 
-import pandas as pd
 import streamlit as st
 from streamlit.delta_generator import DeltaGenerator
 
 from hmrf_core.campaign.log import Stop
 from hmrf_core.campaign.outlook import outlook
 from hmrf_core.campaign.plan import Plan
-from hmrf_core.campaign.visits import NO_ACCESS, NOT_HABITAT
+from hmrf_core.campaign.visits import NO_ACCESS, NOT_HABITAT, result_name
 from hmrf_core.charts.captions import counted
 from hmrf_core.charts.marks import stop_marks
 from hmrf_core.errors import InputError, listed
@@ -25,6 +21,9 @@ from hmrf_core.ui.jobs import compute
 from hmrf_core.ui.layout import fold, row, say
 from hmrf_core.ui.notices import action, plain, show_notes
 from hmrf_core.ui.planning import send_button
+from hmrf_core.ui.settings.bound import binding
+
+_PER_PAGE = 24
 
 
 def show(survey: Survey, now: Standing | None, view: DeltaGenerator) -> None:
@@ -103,71 +102,37 @@ def _pending(survey: Survey) -> None:
             st.button("Recall", on_click=action(session.project().recall), args=[chosen or sites])
 
 
-@dataclass
-class _Sheet:
-    """A table of pending stops. Its rows stay put while results are typed into it."""
-
-    stops: list[Stop]
-    entries: int
-    """The length of the log, as far as this table has caused it."""
-    key: str = field(default_factory=lambda: f"sheet-{uuid.uuid4().hex}")
-    saved: dict[int, tuple[int, dict[str, Any]]] = field(default_factory=dict)
-    """Per row, the number of its visit and what was saved."""
-
-
 def _results_table(survey: Survey) -> None:
-    entries = len(survey.state.log.entries)
-    sheet = st.session_state.get("sheet")
-    # Streamlit forgets a table's edits once it is out of sight.
-    if sheet is None or sheet.entries != entries or sheet.key not in st.session_state:
-        sheet = st.session_state.sheet = _Sheet(survey.pending, entries)
-    table = pd.DataFrame([dict(stop) for stop in sheet.stops]).rename(columns={"site_id": "site"})
-    varying = [name for name in ("crew", "day", "method") if table[name].nunique() > 1]
-    table = table[["site", *varying]].assign(result=None, note="")
-    results = [*survey.settings.classes, NO_ACCESS, NOT_HABITAT]
-    st.data_editor(
-        table[["site", "result", *varying, "note"]].astype({"result": "string"}),
-        key=sheet.key,
-        hide_index=True,
-        height=min(38 + 35 * len(table), 283),
-        disabled=["site", *varying],
-        placeholder="",
-        column_config={"result": st.column_config.TextColumn(help=plain(", ".join(results)))},
-        on_change=_save_edits,
-        args=[sheet],
-    )
-    say(f"Type a result, and it is saved: {', '.join(results)}.")
-
-
-@action
-def _save_edits(sheet: _Sheet) -> None:
-    """Save each row that has changed. A faulty row does not hold up the others."""
-    faults = []
-    for place, edit in st.session_state[sheet.key]["edited_rows"].items():
-        typed = {name: (edit.get(name) or "").strip() for name in ("result", "note")}
-        try:
-            _save_row(sheet, place, typed)
-        except InputError as fault:
-            faults.append(str(fault))
-    if faults:
-        raise InputError(" ".join(faults))
-
-
-def _save_row(sheet: _Sheet, place: int, typed: dict[str, Any]) -> None:
-    project, stop = session.project(), sheet.stops[place]
-    number, saved = sheet.saved.get(place, (None, None))
-    if typed == saved or (number is None and not typed["result"]):
-        return
-    if number is None:
-        project.record(
-            {stop.site_id: typed["result"]}, note=typed["note"], batch=stop.batch, **details()
+    """A box per site. Each saves itself, and they stay put until their whole batch is in."""
+    stops, classes = survey.state.log.open_stops, survey.settings.classes
+    logged = {(visit.site_id, visit.batch): visit for visit in survey.visits.values()}
+    pending = set(survey.pending)
+    say(f"Type a result, then Tab: {', '.join([*classes, NO_ACCESS, NOT_HABITAT])}.")
+    boxes, pages = st.grid(3, min_column_width=110, key="results"), -(-len(stops) // _PER_PAGE)
+    first = (st.pagination(pages) - 1) * _PER_PAGE if pages > 1 else 0
+    for number, stop in list(enumerate(stops, 1))[first : first + _PER_PAGE]:
+        visit = logged.get((stop.site_id, stop.batch))
+        shown = result_name(visit.result, classes) if visit else ""
+        boxes.text_input(
+            plain(f"{number}. {stop.site_id}"),
+            shown,
+            placeholder=stop.method if stop in pending else "done",
+            disabled=not visit and stop not in pending,
+            autocomplete="off",
+            **binding(f"result-{stop.batch}-{stop.site_id}", shown, partial(_save, stop)),
         )
-    elif typed["result"]:
-        project.correct(number, "typed again", **typed)
+
+
+def _save(stop: Stop, typed: str) -> None:
+    project = session.project()
+    earlier = [
+        number
+        for number, visit in project.visits.items()
+        if (visit.site_id, visit.batch) == (stop.site_id, stop.batch)
+    ]
+    if not typed.strip():
+        raise InputError(f"To take out the result of {stop.site_id}, use Undo or the Log.")
+    if earlier:
+        project.correct(earlier[-1], "typed again", result=typed)
     else:
-        project.remove(number, "cleared")
-    sheet.entries += 1
-    sheet.saved.pop(place, None)
-    if typed["result"]:
-        numbers = [n for n, visit in project.visits.items() if visit.site_id == stop.site_id]
-        sheet.saved[place] = max(numbers), typed
+        project.record({stop.site_id: typed}, batch=stop.batch, **details())

@@ -8,7 +8,7 @@ import streamlit as st
 from hmrf_core.campaign.plan import Plan
 from hmrf_core.campaign.posterior import Posterior
 from hmrf_core.charts.colours import Layer, posterior_layer
-from hmrf_core.charts.marks import Marks, base_marks, stop_marks, visit_marks
+from hmrf_core.charts.marks import Marks, base_marks, pending_marks, visit_marks
 from hmrf_core.survey import Survey
 from hmrf_core.ui.jobs import compute
 from hmrf_core.ui.layout import row
@@ -49,8 +49,7 @@ def next_plan(survey: Survey, name: str, inputs: object, work: Callable[[], Plan
 def field_map(
     survey: Survey, now: Standing | None, more: Sequence[Marks] = (), tool: Picker | None = None
 ) -> None:
-    sent = stop_marks(survey, survey.pending, "Sent out", hollow=True)
-    marks = [*visit_marks(survey), *sent, *more, *base_marks(survey)]
+    marks = [*visit_marks(survey), *pending_marks(survey), *more, *base_marks(survey)]
     details = site_facts(survey, now.posterior if now else None)
     with st.container():
         show_map(survey.sites, now.layer if now else None, marks, tool=tool, details=details)

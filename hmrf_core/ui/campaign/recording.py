@@ -87,7 +87,7 @@ def _card(survey: Survey, stop: Stop, why: str) -> None:
                 plain(result_name(result, survey.settings.classes)),
                 key=f"result-{result}-{turn}-{stop.site_id}",
                 on_click=_record,
-                args=[turn, stop.site_id, result, method],
+                args=[turn, stop.replace(method=method), result],
                 **look,
             )
 
@@ -99,11 +99,12 @@ def _card(survey: Survey, stop: Stop, why: str) -> None:
 
 
 @action
-def _record(turn: int, site_id: str, result: int | str, method: str) -> None:
+def _record(turn: int, stop: Stop, result: int | str) -> None:
     if turn != st.session_state.turn:  # The second half of a double click.
         return
     note = st.session_state.get(_note_key(), "")
-    session.project().record({site_id: result}, method=method, note=note, **details())
+    more = {"method": stop.method, "batch": stop.batch, "note": note, **details()}
+    session.project().record({stop.site_id: result}, **more)
     st.session_state.update(turn=turn + 1, site=None)
 
 

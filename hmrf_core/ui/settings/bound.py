@@ -9,7 +9,6 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-import numpy as np
 import pandas as pd
 import streamlit as st
 
@@ -87,17 +86,16 @@ def number(
     """A number, whole if `step` is an int. With `blank`, which says what that means, or none."""
     shown = None if setting.value is None else type(step)(setting.value)
     bound = binding(setting.name, shown, save or setting.save)
-    # Only a widget that starts empty can be emptied, so the value comes through the session.
-    if bound["key"] not in st.session_state:
+    # Only a widget that starts empty can be emptied, so then the value comes through the session.
+    if blank and bound["key"] not in st.session_state:
         st.session_state[bound["key"]] = shown
     st.number_input(
         label,
-        value=None,
+        value=None if blank else shown,
         step=step,
         format="%d" if isinstance(step, int) else "%.10g",
         help=help,
         placeholder=blank,
-        required=blank is None,
         **bound,
     )
 
@@ -168,10 +166,21 @@ def table(
         st.button("Save the table", key=f"save-{key}", type="primary", on_click=save)
 
 
-def per_class(setting: Setting, classes: Sequence[str], heading: str, help: str) -> None:
+def entry(setting: Setting, place: int) -> tuple[Setting, Callable[[Any], None]]:
+    """One entry of a tuple, and how to save it without touching the others."""
+
+    def save(value: Any) -> None:
+        setting.update(lambda entries: (*entries[:place], value, *entries[place + 1 :]))
+
+    return Setting(setting.value[place], (*setting.path, str(place))), save
+
+
+def per_class(setting: Setting, classes: Sequence[str], help: str, step: float = 0.1) -> None:
     """A number for each class."""
-    shown = pd.DataFrame({heading: np.ravel(setting.value)}, list(classes), dtype=float)
-    table(setting, shown, help, lambda rows: [value for (value,) in rows])
+    with st.grid(4, min_column_width=80):
+        for place, name in enumerate(classes):
+            one, save = entry(setting, place)
+            number(one, plain(name), help, save, step=step)
 
 
 def column(setting: Setting, label: str, help: str, names: Iterable[str], none: str = "") -> None:

@@ -43,7 +43,7 @@ def costs(survey: Survey) -> None:
     extras = Setting(settings.class_costs or None, ("class_costs",))
     help = "Counting a dense site may take longer than finding an empty one."
     if bound.optional(extras, "Some results cost more", help, (0.0,) * len(settings.classes)):
-        bound.per_class(extras, settings.classes, "extra cost", "Added by the class that is found.")
+        bound.per_class(extras, settings.classes, "The extra cost of finding this class.", 0.01)
     bound.number(
         root["cost_weight"],
         "Worth of a unit of cost (cost weight)",
@@ -58,15 +58,12 @@ def travel(settings: Settings) -> None:
     help = "Choose sites with the way between them in mind, and give each crew an ordered route."
     if not bound.optional(travel, "Count travel", help, Travel()):
         return
+    bound.number(travel["speed"], "Speed (km/h)", "How fast crews go, as the crow flies.")
     with row(wrap=False):
-        bound.number(travel["crews"], "Crews", "How many crews work at once.", step=1)
-        bound.number(travel["speed"], "Speed (km/h)", "How fast they go, as the crow flies.")
-    bound.number(
-        travel["day_hours"],
-        "Length of a crew's day (hours)",
-        "Each day's route leaves the base and is back within this time.",
-        blank="one outing",
-    )
+        help = "Each day's route leaves the base and is back within this time."
+        bound.number(travel["day_hours"], "Hours in a crew's day", help, blank="one outing")
+        if travel.value.day_hours:
+            bound.number(travel["crews"], "Crews", "How many crews work at once.", step=1)
     if settings.unit != "hours":
         help = "How long a plain visit takes, for fitting visits into a day."
         bound.number(travel["visit_hours"], "Time for a visit (hours)", help, step=0.05)
@@ -81,8 +78,8 @@ def _base(base: Setting) -> None:
         st.caption("Click the map to place the base. Until then it is at the first site.")
         return
     st.caption("Click the map to move the base.")
-    x, y = base.value
     help = "Where crews start and end, in the coordinates of the sites."
     with row(wrap=False):
-        bound.number(Setting(x, ("x",)), "Base x", help, lambda x: base.save((x, y)))
-        bound.number(Setting(y, ("y",)), "Base y", help, lambda y: base.save((x, y)))
+        for place, axis in enumerate("xy"):
+            one, save = bound.entry(base, place)
+            bound.number(one, f"Base {axis}", help, save)

@@ -22,6 +22,7 @@ _KINDS = {
     "potts": "Set potentials by hand (raw Potts)",
 }
 _ONE, _PER_CLASS, _COLUMN = "One number", "A number per class", "From a column"
+_POTENTIAL = "The weight of this class, above 0. Only the ratios of the weights count."
 
 
 def classes(settings: Settings) -> None:
@@ -117,7 +118,8 @@ def _prevalence(survey: Survey, setting: Setting, blank: str | None, column: boo
     if way == _COLUMN:
         bound.column(setting, label, "Each site's chance of being occupied.", columns)
     elif way == _PER_CLASS:
-        bound.per_class(setting, names, "share", "The shares of the classes add up to 1.")
+        shares = pd.DataFrame([value], ["share"], list(names))
+        bound.table(setting, shares, "The shares of the classes add up to 1.", lambda rows: rows[0])
     else:
         help = "From 0 to 1: the share of sites at which you expect the species."
         bound.number(setting, label, help, step=0.05, blank=blank)
@@ -137,7 +139,7 @@ def _raw(survey: Survey, model: Setting) -> None:
         table = pd.DataFrame(model.value.pair, list(names), list(names))
         bound.table(model["pair"], table, "Weights above 0, the same both ways round.", list)
     _site_potentials(survey, model["site_potentials"])
-    edit = partial(bound.per_class, classes=names, heading="potential", help="Weights above 0.")
+    edit = partial(bound.per_class, classes=names, help=_POTENTIAL)
     even = (1.0,) * len(names)
     bound.per_zone(model["zone_potentials"], survey.settings.zones, "potentials", even, edit)
     _fitting(survey)
@@ -156,19 +158,11 @@ def _site_potentials(survey: Survey, setting: Setting) -> None:
         setting, "Give them as", "The same for all sites, or a column per class.", way, starts
     )
     if way == _PER_CLASS:
-        bound.per_class(setting, names, "potential", "Weights above 0; only their ratios count.")
+        bound.per_class(setting, names, _POTENTIAL)
     for number, name in enumerate(names if named else ()):
-        bound.choice(
-            Setting(value[number], setting.path),
-            f"Column for {plain(name)}",
-            "The weight of this class at each site.",
-            {column: column for column in columns},
-            partial(_save_entry, setting, number),
-        )
-
-
-def _save_entry(setting: Setting, place: int, entry: str) -> None:
-    setting.update(lambda entries: (*entries[:place], entry, *entries[place + 1 :]))
+        one, save = bound.entry(setting, number)
+        options = {column: column for column in columns}
+        bound.choice(one, f"Column for {plain(name)}", _POTENTIAL, options, save)
 
 
 def _fitting(survey: Survey) -> None:

@@ -15,7 +15,7 @@ from hmrf_core.errors import InputError
 from hmrf_core.sites.sites import Sites
 from hmrf_core.survey import Survey
 from hmrf_core.ui import session
-from hmrf_core.ui.layout import fold, row, say, switch
+from hmrf_core.ui.layout import fold, say, switch
 from hmrf_core.ui.map_view import Pick, Picker
 from hmrf_core.ui.notices import action
 from hmrf_core.ui.settings import bound
@@ -27,14 +27,15 @@ _FIXED = {
     ("mapped",): ("Region to be mapped", "Only these sites count in the goal. With none, all do."),
 }
 _ZONE = "A zone can have its own prevalence and detection, on the Model page."
+_BRUSHES = {"move": "Move the map", "add": "Paint", "erase": "Erase"}
 _MOST_VALUES = 200
 
 
-def show(survey: Survey) -> tuple[Layer, Picker]:
+def show(survey: Survey) -> tuple[Layer, Picker | None]:
     settings, sites = survey.settings, survey.sites
     areas = _FIXED | {("zones", name): (f"Zone: {name}", _ZONE) for name in settings.zones}
     path = st.selectbox(
-        "What to paint",
+        "Area",
         list(areas),
         format_func=lambda path: areas[path][0],
         key="area",
@@ -45,25 +46,27 @@ def show(survey: Survey) -> tuple[Layer, Picker]:
     for name in path:
         setting = setting[name]
     chosen = (setting.value or Selection()).mask(sites)
-    with row():
-        erase = switch("Brush", {"add": "Add", "erase": "Erase"}, "brush") == "erase"
+    with st.container(
+        horizontal=True, horizontal_alignment="distribute", vertical_alignment="center"
+    ):
+        brush = switch("Brush", _BRUSHES, "brush", persist_state=None)
         label = "Remove the zone" if path[0] == "zones" else "Clear"
-        st.button(
-            label, on_click=action(setting.remove), disabled=path in _FIXED and not chosen.any()
-        )
-    say(f"Click sites, or drag a loop around them. {meaning}")
+        if path not in _FIXED or chosen.any():
+            st.button(label, on_click=action(setting.remove))
+    say(f"{meaning} {'' if brush == 'move' else 'Click sites, or drag a loop around them.'}")
     if len(sites.columns.columns) and (section := fold("Take them from a column", "table_chart")):
         with section:
             _from_column(sites, setting)
     bound.new_name("Add a zone", _ZONE, _add_zone)
 
     def paint(pick: Pick) -> None:
-        _change(setting, partial(_painted, sites, pick.rows, erase))
+        _change(setting, partial(_painted, sites, pick.rows, brush == "erase"))
 
+    tool = None if brush == "move" else Picker(paint, lasso=True)
     if path[0] == "zones":
-        return _zone_layer(survey), Picker(paint, lasso=True)
+        return _zone_layer(survey), tool
     names = ["other sites", f"{title.lower()} ({chosen.sum():,})"]
-    return class_layer("", chosen.astype(int), names), Picker(paint, lasso=True)
+    return class_layer("", chosen.astype(int), names), tool
 
 
 def _zone_layer(survey: Survey) -> Layer:

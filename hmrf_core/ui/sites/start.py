@@ -70,7 +70,7 @@ def _project_menu() -> None:
             placeholder="Open one of your projects",
             label_visibility="collapsed",
             width=280,
-            on_change=lambda: session.switch_to(st.session_state.open),
+            on_change=action(lambda: session.switch_to(st.session_state.open)),
         )
 
 

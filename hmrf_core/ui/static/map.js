@@ -7,6 +7,7 @@ import { markTraces, pathTrace } from "./traces.js";
 
 const CONFIG = { displayModeBar: false, scrollZoom: true, doubleClick: false, showTips: false };
 const AXIS = { visible: false, showgrid: false, zeroline: false };
+const MARGIN = 42; // Pixels above and below the sites, for the buttons and the legend.
 const SETTLE_MS = 90;
 
 // The last view of each piece of ground, which outlives reruns and changes of page.
@@ -81,8 +82,10 @@ class SiteMap {
   whole() {
     const [west, south, east, north] = this.data.bounds;
     const [width, height] = this.size;
-    const unit = 1.1 * Math.max((east - west) / width, (north - south) / height);
-    return { x: (west + east) / 2, y: (south + north) / 2, unit };
+    const above = this.data.size === "small" ? MARGIN / 5 : MARGIN;
+    const room = [width - MARGIN, height - MARGIN - above];
+    const unit = Math.max((east - west) / room[0], (north - south) / room[1]);
+    return { x: (west + east) / 2, y: (south + north - unit * (MARGIN - above)) / 2, unit };
   }
 
   look(view) {
@@ -155,7 +158,7 @@ class SiteMap {
     const ring = [...this.corners, ...this.corners.slice(0, 1)];
     const drawn = { x: ring.map(([x]) => x), y: ring.map(([, y]) => y) };
     return [
-      pathTrace(outlines, { color: "rgba(90, 100, 96, 0.38)", width: 0.7 }),
+      pathTrace(outlines, { color: "rgba(90, 100, 96, 0.24)", width: 0.7 }),
       pathTrace(view?.links, { color: "#0b5cad", width: 1.2 }),
       ...this.data.marks.flatMap(markTraces),
       { ...pathTrace(drawn, { color: "#d55e00", width: 2 }), mode: "lines+markers" },

@@ -1,0 +1,158 @@
+import pytest
+
+import hmrf_core as hmrf
+from hmrf_core.files.projects_folder import project_names
+from tests.ui.pages import Page
+
+
+@pytest.mark.parametrize("name", ["model", "plan", "campaign", "maps", "compare"])
+def test_without_a_project_a_page_points_to_the_sites(name):
+    assert "starts with its sites" in Page(name).text("info")
+
+
+def test_a_damaged_project_is_refused_in_a_sentence(project):
+    project.path.write_bytes(b"not a project")
+    assert "meadow" in Page("plan", project).text("error")
+
+
+def test_an_example_opens_as_a_project():
+    page = Page("sites")
+    page.click("Open this example")
+    assert project_names() == ["reserve"]
+    assert page.app.query_params["project"] in ("reserve", ["reserve"])
+
+
+def test_a_grid_with_a_place_is_in_its_utm_zone(projects_folder):
+    page = Page("sites")
+    page.set("Source", "Grid")
+    page.set("Latitude", "north of here")
+    assert "decimal degrees" in page.text("error")
+    page.set("Latitude", "-33.9, 18.4")
+    page.click("Create the project")
+    sites = hmrf.open_project(projects_folder / "grid.hmrf").sites
+    assert sites.crs.to_epsg() == 32734
+    assert sites.to_crs(sites.bounds[:2], 4326)[0] == pytest.approx((18.4, -33.9), abs=1e-4)
+
+
+def test_areas_and_neighbours(project):
+    page = Page("sites", project, ["Take them from a column"])
+    page.set("Add a zone", "sunny")
+    page.set("Column", "side")
+    page.set("Values", ["east"])
+    page.click("Use the column")
+    assert project.settings.zones["sunny"].mask(project.sites).sum() == 18
+    page.set("Task", "Neighbours")
+    assert "60 links" in page.text("caption")
+    page.select("Neighbours are", "Sites that touch")
+    assert "110 links" in page.text("caption")
+
+
+def test_detection_is_asked_for_before_the_first_plan(project):
+    project.configure(detection={})
+    page = Page("plan", project)
+    assert not page.app.metric
+    page.set("Chance of finding it", 0.8)
+    assert page.metric("Expected accuracy") == f"{project.plan().accuracy:.0%}"
+
+
+def test_a_strategy_that_refuses_says_why(project):
+    project.configure(strategy="optimal", budget=30)
+    assert "optimal" in Page("plan", project).text("error").lower()
+
+
+def test_a_click_records_the_next_site_and_undo_takes_it_back(project):
+    [site] = project.plan(1).site_ids
+    page = Page("campaign", project)
+    page.click("present")
+    assert [(v.site_id, v.result) for v in project.visits.values()] == [(site, 1)]
+    assert project.plan(1).site_ids[0] in page.text("subheader")
+    page.click("Undo")
+    assert not project.visits
+
+
+def test_undo_never_takes_back_what_another_writer_added(project):
+    page = Page("campaign", project)
+    page.click("absent")
+    hmrf.open_project(project.path).record({"S0036": 1})
+    page.click("Undo")
+    assert len(project.visits) == 2
+    assert "changed meanwhile" in page.text("error")
+
+
+def test_a_site_without_access_is_replaced(project):
+    page = Page("campaign", project)
+    page.set("Task", "Batches")
+    page.set("Sites in the batch", 3)
+    page.click("Send out 3")
+    project.record({project.pending[0].site_id: "no access"})
+    page.run()
+    page.click("Send out replacements")
+    assert [stop.batch for stop in project.pending] == [1, 1, 2]
+
+
+def test_a_visit_is_corrected_with_its_history(project):
+    project.record({"S0001": 0})
+    page = Page("campaign", project)
+    page.set("Task", "Log")
+    page.set("Correct a visit", 1)
+    page.widget("Result").set_value(1)
+    page.widget("Reason").set_value("seen on the photo")
+    page.click("Save the correction")
+    assert [visit.result for visit in project.visits.values()] == [1]
+    assert project.state.log.entries[-1].reason == "seen on the photo"
+
+
+def test_two_strategies_are_simulated_side_by_side_and_nothing_is_saved(project):
+    page = Page("campaign", project)
+    page.set("Mode", "simulate")
+    page.set("Strategy", "lsdp")
+    page.set("Against", "bp-max")
+    page.set("Truth", "truth")
+    page.click("One step")
+    assert "**lsdp**, 1 visit:" in page.text("caption")
+    page.click("To the end")
+    page.set("Step", 4)
+    assert "**bp-max**, 4 visits" in page.text("caption")
+    assert not project.visits
+
+
+def test_a_trained_policy_is_kept_and_goes_stale(project):
+    page = Page("campaign", project)
+    page.set("Mode", "train")
+    page.set("Simulated campaigns", 200)
+    page.click("Train")
+    assert project.state.policy.strategy == "lsdp"
+    project.configure(budget=8)
+    page.run()
+    assert "stale: the budget" in page.text("warning")
+
+
+@pytest.mark.parametrize("layer", ["probability", "mpm", "mpe", "uncertainty", "treatment"])
+def test_every_map_is_shown_and_offered(project, layer):
+    project.record({"S0001": 0, "S0036": 1})
+    page = Page("maps", project, ["Download the maps", "Inference"])
+    page.set("Map", layer)
+    assert page.metric("Expected accuracy") == f"{project.posterior().accuracy:.0%}"
+    assert len(page.app.get("download_button")) == 1
+
+
+def test_the_model_page_shows_what_was_learned(project):
+    project.configure(model=hmrf.Learned(), budget=40)
+    project.record(
+        {
+            site: int(project.sites.column("truth")[2 * n])
+            for n, site in enumerate(project.sites.ids[::2])
+        }
+    )
+    page = Page("model", project)
+    page.set("View", "lessons")
+    assert "Prevalence" in set(page.app.dataframe[0].value["What"])
+    assert page.metric("Results predicted").endswith("%")
+
+
+def test_a_comparison_ends_in_advice(project):
+    page = Page("compare", project)
+    page.set("Strategies", ["bp-max", "lattice"])
+    page.set("Runs", 3)
+    page.click("Compare")
+    assert page.text("success") == hmrf.compare(project, ["bp-max", "lattice"], runs=3).advice
