@@ -135,7 +135,7 @@ def _feature_sites(table: Table, positions: Positions, id_column: str | None) ->
         if name == id_column and headings.plain(name) != "siteid":
             columns[name] = table.text(name).array[rows]
         elif name != id_column and name not in positions.columns:
-            columns[name] = table.attribute(name).array[rows]
+            columns[name] = table.attribute(name, notes).array[rows]
     ids = Ids(len(rows), None if id_column is None else table.text(id_column).iloc[rows].tolist())
     frame = pd.DataFrame(columns, index=pd.RangeIndex(len(rows)))
     sites = Sites(shapes_of(geometry, positions.crs), positions.crs, ids, frame, tuple(notes))
@@ -157,7 +157,7 @@ def _gridded_sites(table: Table, positions: Positions, cell_size: float, shape: 
     if len(rows) > 1:  # Cells inherit the attributes of their polygon, such as its habitat.
         holders = shapes_of(polygons, crs).locate(sites.xy)
         columns = {
-            name: table.attribute(name).array[rows].take(holders, allow_fill=True)
+            name: table.attribute(name, notes).array[rows].take(holders, allow_fill=True)
             for name in table.columns
         }
         sites = sites.with_columns(**columns)

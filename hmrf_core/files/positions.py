@@ -52,7 +52,9 @@ def positions_of(layer: Layer, crs: CRS | None) -> Positions:
 
 
 def _points(xy: Floats) -> Geometries:
-    return np.where(np.isnan(xy[:, 0]), None, shapely.points(xy))
+    points = shapely.points(xy)
+    points[np.isnan(xy[:, 0])] = None
+    return points
 
 
 def _stated_crs(table: Table) -> tuple[CRS | None, tuple[str, ...]]:
@@ -87,7 +89,7 @@ def _coordinates(table: Table, *columns: str) -> Floats:
 
 
 def _check_degrees(table: Table, xy: Floats, longitude: str, latitude: str) -> None:
-    wrong = (np.abs(xy) > (360, 90)).any(axis=1)
+    wrong = (np.abs(xy[:, 0]) > 360) | (np.abs(xy[:, 1]) > 90)
     if wrong.any():
         swapped = not (np.abs(xy) > (90, 360)).any()
         fix = (

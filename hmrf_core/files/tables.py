@@ -27,6 +27,7 @@ Row = tuple[int, Sequence[str]]
 """A row's number in the file, from 1, and its cells."""
 
 _ROWS_AT_ONCE = 20_000
+_TOTALS = ("total", "totals", "grandtotal")
 
 
 @dataclass(frozen=True, eq=False)
@@ -50,7 +51,7 @@ class Table:
     def of_rows(
         cls, name: str, rows: Iterable[Row], usual_decimal: Decimal | None, strict: bool
     ) -> Self:
-        """Skip titles, comments and empty rows. With `strict`, no row may outrun the header."""
+        """Skip titles, comments, totals and empty rows. With `strict`, none outruns the header."""
         filled = (row for row in rows if _has_content(row[1]))
         head = list(islice(filled, HEADER_WITHIN))
         if not head:
@@ -60,6 +61,8 @@ class Table:
         check_extent(name, 0, len(header))
         cells = _frame(name, chain(head[start + 1 :], filled), len(header), strict)
         cells = cells[~(cells == header).all(axis=1)]  # The header again, where files were joined.
+        if len(cells) and plain("".join(cells.iloc[-1][cells.iloc[-1] != ""][:1])) in _TOTALS:
+            cells = cells.iloc[:-1]
         used = [at for at, heading in enumerate(header) if heading or (cells[at] != "").any()]
         names = _distinct([header[at] or f"column {at + 1}" for at in used])
         return cls(name, cells[used].set_axis(names, axis=1), False, usual_decimal)
@@ -97,7 +100,9 @@ class Table:
     def text(self, name: str) -> pd.Series:
         """A column as trimmed text, with "" for gaps."""
         column = self.cells[name]
-        text = column.astype(TEXT).fillna("").str.strip()
+        text = column.astype(TEXT).fillna("").str.replace("\u00a0", " ").str.strip()
+        if not text.str.isascii().all():
+            text = text.str.normalize("NFC")
         return text.str.removesuffix(".0") if pd.api.types.is_float_dtype(column) else text
 
     def blank(self, name: str) -> Mask:
@@ -118,21 +123,28 @@ class Table:
             )
         return values
 
-    def attribute(self, name: str) -> pd.Series:
+    def attribute(self, name: str, notes: list[str]) -> pd.Series:
         """A column as numbers if that is what it holds, and otherwise as text."""
         column = self.cells[name]
         if pd.api.types.is_numeric_dtype(column):
             return column
         text = self.text(name)
-        if self.typed or text.str.match(r"0[0-9]|[0-9]{16,}$").any():  # Codes, such as 007.
+        # Codes such as 007 stay text, and so do whole numbers that were stored as text.
+        codes = text.str.match(r"0[0-9]|[0-9]{16,}$").any()
+        if codes or (self.typed and not text.str.contains(r"[.,]").any()):
             return text
         blank = self.blank(name)
         sample = text[~blank].iloc[:1000]
         if np.isnan(parse_numbers(sample, ".").values).sum() >= max(len(sample), 1) * 0.6:
             return text
         numbers = pd.Series(self.numbers(name), column.index)
-        if (numbers.isna().to_numpy() & ~blank).any():
-            # With a stray word, the column stays text, and using it names only that word.
+        if (stray := numbers.isna().to_numpy() & ~blank).any():
+            word = text[stray].iloc[0]
+            notes.append(
+                f"Column {name!r} is read as text, because not all of it is numbers "
+                f"({self.rows_named(stray)}: {word!r:.40})."
+            )
+            # The rest gets decimal points, so that asking for numbers faults only the words.
             return text.where(numbers.isna() | (self._decimal != ","), text.str.replace(",", "."))
         whole = ((numbers % 1 == 0) & (numbers.abs() < 1e15)).all()
         return numbers.astype(np.int64) if whole else numbers

@@ -174,12 +174,16 @@ def _given(item: object) -> list[File]:
         else:
             paths = [path]
         return [
-            File(_label(path.name), path.stat().st_size, partial(path.open, "rb"))
+            File(_label(path.name), path.stat().st_size, partial(_open_bytes, path))
             for path in paths
             if path.is_file()
         ]
     except OSError as error:
         raise InputError(f"{item} cannot be opened: {error.strerror}. Check the path.") from None
+
+
+def _open_bytes(path: Path) -> IO[bytes]:
+    return path.open("rb")
 
 
 def _belongs(path: Path, main: Path) -> bool:

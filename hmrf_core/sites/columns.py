@@ -30,10 +30,20 @@ class Columns:
             if pd.api.types.is_numeric_dtype(column):
                 values = column.to_numpy(float, na_value=np.nan)
             else:
-                values = column.astype("string").to_numpy(object, na_value="")
+                values = _one_spelling(column.astype("string").fillna(""))
             values.flags.writeable = False
             self._arrays[name] = values
         return self._arrays[name]
+
+
+def _one_spelling(column: pd.Series) -> NDArray[Any]:
+    """`Meadow` and `MEADOW` are one category, spelt as it is most often. `a` and `A` are two."""
+    codes, spellings = pd.factorize(column, sort=True)
+    words = pd.Series(spellings)
+    keys = words.where(words.str.len() <= 2, words.str.lower())
+    commonest_first = np.argsort(-np.bincount(codes), kind="stable")
+    usual = words[commonest_first].groupby(keys).transform("first").sort_index()
+    return usual.to_numpy(object)[codes]
 
 
 def as_numbers(

@@ -37,6 +37,17 @@ def test_untidy_tables_read_as_the_clean_one(name):
     assert_array_equal(sites.column("depth"), [1250.5, np.nan])
 
 
+def test_a_row_of_totals_is_no_site():
+    assert len(read_sites(csv("site,x,y\nA,1,2\nB,3,5\nTotal,4,7"))) == 2
+
+
+def test_a_category_has_one_spelling_and_a_stray_word_is_reported():
+    rows = ["1,1,pré sec,3", "2,5,PRÉ SEC,4", "4,2,pre\u0301\u00a0sec,deep", "7,7,wood,5"]
+    sites = read_sites(csv("\n".join(["x,y,cover,depth", *rows])))
+    assert sites.column("cover").tolist() == ["pré sec"] * 3 + ["wood"]
+    assert "row 4: 'deep'" in sites.notes[0]
+
+
 def test_ids_and_codes_stay_text():
     ids = ["007", "7", "3-4", "1E5", "NA", "=A1"]
     rows = "".join(f"{site},{n},{n * n},0{n}\n" for n, site in enumerate(ids))

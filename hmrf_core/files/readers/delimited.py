@@ -10,6 +10,7 @@ from itertools import islice
 from hmrf_core.errors import InputError
 from hmrf_core.files.formula_guard import unguard
 from hmrf_core.files.headings import is_header
+from hmrf_core.files.numerals import Decimal
 from hmrf_core.files.readers.layer import Layer, Layers
 from hmrf_core.files.tables import HEADER_WITHIN, Row, Table
 from hmrf_core.files.uploads import MOST_TEXT_BYTES, File
@@ -29,7 +30,7 @@ def _read(file: File) -> Layer:
         raise file.damaged("it is not text")
     separator = max(_SEPARATORS, key=lambda separator: _fit(text[:200_000], separator))
     # Semicolons are the mark of a spreadsheet that may well write 1.234 for a thousand and more.
-    decimal = None if separator == ";" else "."
+    decimal: Decimal | None = None if separator == ";" else "."
     return Layer(Table.of_rows(file.name, _rows(file, text, separator), decimal, strict=True))
 
 

@@ -38,7 +38,7 @@ def _read(file: File) -> Layer:
         raise file.damaged(error) from None
     except (AttributeError, KeyError, TypeError):
         raise file.damaged("it holds no GeoJSON features") from None
-    for row in np.flatnonzero(shapely.is_missing(geometry)):
+    for row in np.flatnonzero(shapely.is_missing(geometry)).tolist():
         geometry[row] = _mended(file, features[row].get("geometry"), row)
     return Layer.of_records(file.name, records, geometry, _crs(document, geometry), typed=True)
 
