@@ -204,11 +204,25 @@ def talk_2012(folder: Path, rng: Generator) -> None:
     write_talk(folder, hmrf.grid(10, 10), rng)
 
 
+def first_day(folder: Path, rng: Generator, count: int, detection: float, **columns: str) -> None:
+    """Results from a few sites taken at random, for the tutorials to record."""
+    sites = hmrf.read_sites(next(folder.glob("sites.*")))
+    allowed = sites.columns.get("access", pd.Series("granted", sites.columns.index)) == "granted"
+    rows = np.sort(rng.choice(np.flatnonzero(allowed), count, replace=False))
+    result = sites.numeric("truth")[rows].astype(int) * (rng.random(count) < detection)
+    table = {"site_id": sites.ids[rows], "result": result, "date": "2026-05-04", **columns}
+    pd.DataFrame(table).to_csv(folder / "first_day.csv", index=False)
+
+
 def main(root: Path) -> None:
     for seed, make in enumerate([reserve, weeds, invasive, newts, talk_2010, talk_2012]):
         folder = root / make.__name__.replace("_", "-")
         folder.mkdir(parents=True, exist_ok=True)
         make(folder, np.random.default_rng(seed))
+    rng = np.random.default_rng(0)
+    first_day(root / "weeds", rng, 10, 1.0)
+    first_day(root / "invasive", rng, 24, 0.95, method="search")
+    first_day(root / "newts", rng, 15, 0.6)
 
 
 if __name__ == "__main__":
