@@ -28,7 +28,7 @@ def choose(problem: Problem, size: int | None) -> Sample:
     Each later site of a batch is the best on average over the results of those before it.
     """
     draft = Draft(problem, size)
-    if draft.full:
+    if draft.full or not draft.allowed().any():
         return draft.sample()
     policy = _Programme(draft, None if np.isfinite(problem.remaining) else size)
     sites = policy.scorer.candidates

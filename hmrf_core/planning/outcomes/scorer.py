@@ -80,7 +80,7 @@ class Scorer:
         """Of `values` for `count` samples of one size or, if not `summed`, of `worth`."""
         if summed and self.problem.criterion.name == "presences":
             return Effort(5e-8 * count * size + 1e-7 * self._states, 200 * self._states)
-        return min(self._efforts(size, count, self._by_site), key=_preference)
+        return min(self._efforts(size, count, self._by_site, summed), key=_preference)
 
     @property
     def _by_site(self) -> bool:
@@ -96,15 +96,17 @@ class Scorer:
             self._sums if self._by_site else Chain.of(self.problem.belief.field, self._order, True)
         )
 
-    def _efforts(self, size: int, count: float, by_site: bool) -> tuple[Effort, Effort]:
+    def _efforts(
+        self, size: int, count: float, by_site: bool, summed: bool
+    ) -> tuple[Effort, Effort]:
         """Of sweeping each outcome, and of sharing tables. Constants are seconds per operation."""
         classes, sites, states = self.classes, len(self._order), self._states
         worlds = count_outcomes(classes, len(self.fixed))
         outcomes = max(count, 1) * count_outcomes(classes, size)
-        memory = 8 * worlds * outcomes + (64 * classes + 16 * _FEWEST_LANES) * states
+        memory = (64 * classes + 16 * _FEWEST_LANES) * states
         chain = classes * (5e-8 * states + 3e-5 * sites)
         sweep = classes * ((2e-9 * states + 3e-8 * sites) if by_site else 8e-10 * states)
-        direct = Effort(chain + worlds * outcomes * (sweep + 1e-6), memory)
+        direct = Effort(chain + worlds * outcomes * (sweep + 1e-6), memory + 16 * worlds * outcomes)
         if not (size and count) or (by_site and self.problem.criterion.name == "presences"):
             return direct, direct + Effort(1.0)
         marks = len(self._tabled) * (classes - 1) if by_site else len(self.candidates) * classes
@@ -114,12 +116,14 @@ class Scorer:
         tables = entries * (1e-8 + 1e-10 * states / sites) + 2e-9 * classes * messages
         tables += 3e-5 * sites * order * (order if by_site else 1)
         reading = 2e-8 * outcomes * (1 + by_site * marks * (0.2 if classes == 2 else 0.5))
-        memory += 16 * entries + 4 * messages
+        # Forward messages are kept for every step, and backward ones for two steps at a time.
+        kept = 4 * states * count_sets(marks, (order - 1) // 2) + 64 * messages / sites
+        memory += 8 * (1 + by_site) * entries + kept + 8 * worlds * (count if summed else outcomes)
         return direct, Effort(chain + worlds * (tables + reading), memory)
 
     def _score(self, samples: Ints, chain: Chain, by_site: bool, summed: bool) -> Floats:
         count, size = samples.shape
-        direct, shared = self._efforts(size, count, by_site)
+        direct, shared = self._efforts(size, count, by_site, summed)
         if _preference(direct) <= _preference(shared):
             worth = self._sweep_each(samples, chain, by_site)
             return worth.sum(axis=1, keepdims=True) if summed else worth
