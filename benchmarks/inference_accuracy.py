@@ -24,7 +24,8 @@ _POTENTIALS = "flat", "tilted", "zones", "noise"
 _VISITS = (3, 1.0), (8, 1.0), (8, 0.8)
 """How many visits, and the chance of detection."""
 _TOLERANCE = 0.02
-_LONG_RUN = 30_000
+_LONG_RUN = 8
+"""The effort of the run that stands in for the truth, relative to the default."""
 
 
 def rows(quick: bool = False) -> Iterator[Row]:
@@ -61,7 +62,9 @@ def _probabilities(side: int, betas: tuple[float, ...], methods: tuple) -> Itera
         if side <= 20:
             truth = eliminate(field).probabilities
         else:
-            truth = sample_marginals(field, np.random.default_rng(1), _LONG_RUN).probabilities
+            truth = sample_marginals(
+                field, np.random.default_rng(1), effort=_LONG_RUN
+            ).probabilities
         for method in methods:
             marginals = infer(field, method)
             errors[method].append(np.abs(marginals.probabilities - truth).mean())
@@ -71,6 +74,7 @@ def _probabilities(side: int, betas: tuple[float, ...], methods: tuple) -> Itera
         figure = f"{np.mean(found):.4f}, worst field {max(found):.4f}"
         if method == "auto":
             uses = ", ".join(f"{name} {count}" for name, count in chosen.items() if count)
+            figure += f", {sum(error > _TOLERANCE for error in found)} over the target"
             yield Row(job, f"{figure} ({uses})", f"{_TOLERANCE}", max(found) <= _TOLERANCE)
         else:
             yield Row(job, figure)

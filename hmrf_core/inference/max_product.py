@@ -21,7 +21,7 @@ def max_product(field: Field) -> Explanation:
     messages = np.zeros((len(field.weights), field.classes))
     best, classes = np.zeros((2, field.size), np.int8)
     best_score, last_bound = -np.inf, np.inf
-    rounds = int(np.clip(_WORK / max(messages.size, 1), 6, 500))
+    rounds = int(np.clip(_WORK / max(messages.size, 1), 15, 500))
     for _ in track(range(rounds), "Finding the most probable map"):
         _sweep(*arrays, messages, field.is_potts, True)
         bound = _sweep(*arrays, messages, field.is_potts, False)

@@ -15,6 +15,8 @@ _AFFORDABLE = 1e8
 _WORTH_REMOVING = 0.1
 """With a smaller share of settled sites, building the smaller graph costs more than it saves."""
 _EXPANSION_ROUNDS = 3
+_EXPANSION_WORK = 150_000
+"""Rounds times sites. The cuts of a larger map can take minutes, so it goes without."""
 
 
 def most_probable(field: Field) -> Explanation:
@@ -49,7 +51,7 @@ def _solve(field: Field) -> Explanation:
 def _expand(field: Field, classes: Ints) -> Ints:
     """Let each class in turn take over whichever sites raise the score most, while that pays."""
     score, idle = field.log_score(classes), 0
-    rounds = int(np.clip(1e6 // field.size, 1, _EXPANSION_ROUNDS))
+    rounds = min(_EXPANSION_WORK // field.size, _EXPANSION_ROUNDS)
     gains, costs = np.empty(field.size), np.empty(len(field.weights))
     for turn in track(range(rounds * field.classes), "Improving the most probable map"):
         rising = turn % field.classes

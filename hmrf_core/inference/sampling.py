@@ -1,6 +1,9 @@
 """Marginals and simulated maps from Markov chains."""
 
+from collections.abc import Sequence
+from dataclasses import replace
 from functools import partial
+from operator import methodcaller
 
 import numpy as np
 
@@ -9,54 +12,74 @@ from hmrf_core.compiled import in_threads
 from hmrf_core.inference.chain import Chain, Sampler
 from hmrf_core.inference.exact import costs_at_most, draw_exactly
 from hmrf_core.inference.field import Field, Marginals
+from hmrf_core.inference.mpe import most_probable
+from hmrf_core.inference.tempering import Ladder, rung_scales
+from hmrf_core.inference.topology import blocks
 from hmrf_core.inference.trust import is_weak
 from hmrf_core.progress import track
 
-_WORK = 4e7
+_WORK = 3e7
 """Steps times sites times classes that each chain may spend on marginals."""
-_FEWEST_STEPS, _MOST_STEPS = 64, 20_000
+_FEWEST_STEPS, _MOST_STEPS = 64, 8000
+_TEMPERING_WORK, _FEWEST_TEMPERED = 1.5e8, 1000
 _ROUNDS = 16
 _AIM = 0.004
 """The mean error at which sampling stops early."""
-_ACCEPTABLE = 0.02
+_ACCEPTABLE = 0.015
 
 
-def sample_marginals(field: Field, rng: np.random.Generator, steps: int | None = None) -> Marginals:
-    """Average two chains, one from disorder and one from order, until they agree.
+def sample_marginals(
+    field: Field, rng: np.random.Generator, steps: int | None = None, *, effort: float = 1.0
+) -> Marginals:
+    """Average two chains from different starts until they agree, tempering them if they do not.
 
-    With `steps`, each takes that many, however soon they agree.
+    With `steps`, each takes just that many. Otherwise `effort` scales the work allowed, and the
+    square of the precision sought.
     """
     chains = _chains(field, rng)
-    aim = _AIM if steps is None else 0.0
-    if steps is None:
-        work = _WORK if chains[0].sampler.clusters else 4 * _WORK
-        steps = int(np.clip(work / max(field.log_potentials.size, 1), _FEWEST_STEPS, _MOST_STEPS))
-    burn_in = min(steps // 4, 400)
+    totals = (
+        _converge(chains, field, effort) if steps is None else _average(chains, field, steps, 0)
+    )
+    return Marginals(_normalised(totals.sum(axis=0)), "sampling", _error(totals) < _ACCEPTABLE)
+
+
+def _converge(chains: list[Chain], field: Field, effort: float) -> Floats:
+    entries, clusters = max(field.log_potentials.size, 1), chains[0].sampler.clusters
+    steps = np.clip(_WORK * (1 if clusters else 4) / entries, _FEWEST_STEPS, _MOST_STEPS)
+    aim = _AIM / np.sqrt(effort)
+    totals = _average(chains, field, int(effort * steps), aim)
+    if not clusters or _error(totals) <= 2 * _AIM:
+        return totals
+    scales = rung_scales(field)
+    steps = min(_TEMPERING_WORK / (entries * len(scales)), _MOST_STEPS)
+    if len(scales) == 1 or steps < _FEWEST_TEMPERED:
+        return totals
+    return _average([Ladder(chain, scales) for chain in chains], field, int(effort * steps), aim)
+
+
+def _average(chains: Sequence[Chain | Ladder], field: Field, steps: int, aim: float) -> Floats:
+    """(chains, sites, classes): the totals once the error is below `aim` or the steps run out."""
+    _warm_up(chains, field, min(steps // 4, max(steps // 16, 400)))
     totals = np.zeros((len(chains), field.size, field.classes))
-    per_round = -(-(steps - burn_in) // _ROUNDS)
-
-    def advance(number: int) -> None:
-        chains[number].run(per_round, totals[number])
-
-    _advance(chains, burn_in, "Warming up the sampler")
+    per_round = -(-steps // _ROUNDS)
     for done in track(range(1, _ROUNDS + 1), "Sampling maps"):
-        in_threads(advance, range(len(chains)))
+        in_threads(lambda number: chains[number].run(per_round, totals[number]), range(len(chains)))
         if done * per_round >= 500 and _error(totals) < aim:
             break
-    return Marginals(_normalised(totals.sum(axis=0)), "sampling", _error(totals) < _ACCEPTABLE)
+    return totals
 
 
 def draw(field: Field, count: int, rng: np.random.Generator) -> Ints:
     """(count, sites): maps from the field; exact where that is cheap, else from chains."""
     if costs_at_most(field, 1e6 if is_weak(field) else 3e7):
         return draw_exactly(field, count, rng)
-    chains = _chains(field, rng)[:count]
+    chains = _chains(field, rng)[: max(count, 1)]
     burn_in, gap = 40, 6
-    if chains and chains[0].sampler.clusters:
+    if chains[0].sampler.clusters:
         burn_in = int(np.clip(_WORK / 8 / field.log_potentials.size, burn_in, 400))
-    _advance(chains, burn_in, "Warming up the sampler")
+    _warm_up(chains, field, burn_in)
     maps = np.empty((count, field.size), np.int8)
-    at_once = len(chains) * _steps_at_once(field) or 1
+    at_once = len(chains) * _steps_at_once(field)
 
     def fill(part: Ints, number: int) -> None:
         for row in part[number :: len(chains)]:
@@ -70,15 +93,17 @@ def draw(field: Field, count: int, rng: np.random.Generator) -> Ints:
 
 def _chains(field: Field, rng: np.random.Generator) -> list[Chain]:
     sampler = Sampler(field, clusters=not is_weak(field))
-    scores, allowed = field.site_scores, np.isfinite(field.site_scores)
-    disorder = (scores + rng.random(scores.shape)).argmax(axis=1)
-    favourite = np.bincount(disorder, minlength=1).argmax()
-    order = np.where(allowed[:, favourite], favourite, disorder)
-    seeds = rng.integers(1 << 63, size=2)
-    return [
-        Chain(sampler, start, np.random.default_rng(seed))
-        for start, seed in zip((disorder, order), seeds, strict=True)
-    ]
+    shaken = field.log_potentials + rng.gumbel(size=field.log_potentials.shape)
+    if sampler.clusters and field.classes == 2 and field.is_attractive:
+        # From disorder, strong coupling leaves borders in places that they take ages to leave.
+        fields = field, replace(field, log_potentials=shaken)
+        starts = [found.classes for found in in_threads(most_probable, fields)]
+    else:
+        disorder = shaken.argmax(axis=1)
+        favourite = np.bincount(disorder, minlength=1).argmax()
+        allowed = np.isfinite(shaken[:, favourite])
+        starts = [disorder, np.where(allowed, favourite, disorder)]
+    return [Chain(sampler, start, np.random.default_rng(rng.integers(1 << 63))) for start in starts]
 
 
 def _steps_at_once(field: Field) -> int:
@@ -86,10 +111,9 @@ def _steps_at_once(field: Field) -> int:
     return max(1_000_000 // max(field.size, 1), 1)
 
 
-def _advance(chains: list[Chain], steps: int, label: str) -> None:
-    at_once = _steps_at_once(chains[0].sampler.field) if chains else 1
-    for done in track(range(0, steps, at_once), label):
-        in_threads(partial(Chain.run, steps=min(at_once, steps - done)), chains)
+def _warm_up(chains: Sequence[Chain | Ladder], field: Field, steps: int) -> None:
+    for first, stop in track(blocks(steps, _steps_at_once(field)), "Warming up the sampler"):
+        in_threads(methodcaller("run", stop - first), chains)
 
 
 def _normalised(totals: Floats) -> Floats:

@@ -197,3 +197,12 @@ def move_clusters(
         if counting:
             for move in range(count):
                 totals[site, moves[own, move]] += scores[root, move]
+
+
+@kernel
+def strain(edges: Ints, weights: Floats, distances: Floats, state: Ints) -> float:
+    """What a map's score loses along all edges."""
+    total = 0.0
+    for edge in range(len(edges)):
+        total += weights[edge] * distances[state[edges[edge, 0]], state[edges[edge, 1]]]
+    return total

@@ -1,21 +1,26 @@
 """The Potts model, with raw potentials or centred on a prevalence."""
 
 from abc import abstractmethod
-from collections.abc import Sequence
-from typing import Annotated, Any, Literal, Self
+from typing import Any, Literal, Self
 from weakref import WeakKeyDictionary
 
 import numpy as np
 import pydantic
-from pydantic import BeforeValidator, field_validator, model_validator
+from pydantic import field_validator, model_validator
 
 from hmrf_core.arrays import Floats
 from hmrf_core.errors import InputError, listed
 from hmrf_core.inference.field import Field
 from hmrf_core.models.belief import Belief, Model
 from hmrf_core.models.centring import centred_field, coupling_limit
-from hmrf_core.models.detection import Probability
 from hmrf_core.models.evidence import Evidence
+from hmrf_core.models.prevalence import (
+    Prevalence,
+    PrevalenceOrColumn,
+    check_one_per_class,
+    class_shares,
+    spread_presence,
+)
 from hmrf_core.sites.layout import Layout
 
 MOST_BETA = 10.0
@@ -25,7 +30,6 @@ _NEVER_CERTAIN = 1e-6
 
 Row = tuple[float, ...]
 Table = tuple[Row, ...]
-Prevalence = Annotated[float | Row, BeforeValidator(lambda value: _shares(value))]
 
 _latest_priors: WeakKeyDictionary[Layout, tuple[Model, Field]] = WeakKeyDictionary()
 
@@ -56,23 +60,23 @@ class CentredPotts(FixedModel):
     """A Potts model whose maps have the stated prevalence, at any patchiness."""
 
     kind: Literal["centred"] = "centred"
-    prevalence: Prevalence | str | None = None
+    prevalence: PrevalenceOrColumn | None = None
     """The share of sites in any class above 0, a share per class, or the name of a column with
     each site's chance of a class above 0. Unset, all classes are equally common."""
     zone_prevalence: dict[str, Prevalence] = pydantic.Field(default_factory=dict)
     """The prevalence in the zones where it differs."""
-    patchiness: Probability = 0.7
+    patchiness: float = pydantic.Field(0.7, ge=0, le=1)
     """From 0, independent sites, to 1, the strongest coupling at which the prevalence holds."""
 
     def _build(self, layout: Layout, classes: int) -> Field:
         wanted = np.empty((len(layout), classes))
         if isinstance(self.prevalence, str):
-            wanted[:] = _spread(layout.numeric(self.prevalence, 0, 1), classes)
+            wanted[:] = spread_presence(layout.numeric(self.prevalence, 0, 1), classes)
         else:
-            wanted[:] = _class_shares(self.prevalence, classes, "The prevalence")
+            wanted[:] = class_shares(self.prevalence, classes, "The prevalence")
         for zone, prevalence in self.zone_prevalence.items():
             name = f"The prevalence of zone {zone!r}"
-            wanted[layout.zone(zone)] = _class_shares(prevalence, classes, name)
+            wanted[layout.zone(zone)] = class_shares(prevalence, classes, name)
         wanted = wanted * (1 - classes * _NEVER_CERTAIN) + _NEVER_CERTAIN
         beta = self.patchiness * coupling_limit(layout.graph, wanted)
         return centred_field(layout.graph, wanted, beta)
@@ -130,11 +134,11 @@ class Potts(FixedModel):
         potentials = np.empty((len(layout), classes))
         potentials[:] = self._site_potentials(layout, classes)
         for zone, row in self.zone_potentials.items():
-            _check_one_per_class(row, classes, f"The potentials of zone {zone!r}")
+            check_one_per_class(row, classes, f"The potentials of zone {zone!r}")
             potentials[layout.zone(zone)] = row
         pair, weight = np.eye(classes), self.beta
         if self.pair is not None:
-            _check_one_per_class(self.pair, classes, "The rows of the pair table")
+            check_one_per_class(self.pair, classes, "The rows of the pair table")
             pair, weight = (np.log(self.pair) + np.log(self.pair).T) / 2, 1.0
         weights = np.full(len(layout.graph.edges), weight)
         return Field(layout.graph, np.log(potentials), pair, weights)
@@ -143,9 +147,11 @@ class Potts(FixedModel):
         if self.site_potentials is None:
             return np.ones(classes)
         given = np.array(self.site_potentials)
-        _check_one_per_class(given.T, classes, "The site potentials")
+        check_one_per_class(given.T, classes, "The site potentials")
         if given.dtype.kind == "U":
-            columns = [_weights(layout.numeric(name, 0), f"Column {name!r}") for name in given.tolist()]
+            columns = [
+                _weights(layout.numeric(name, 0), f"Column {name!r}") for name in given.tolist()
+            ]
             return np.column_stack(columns)
         if given.size == classes:
             return given
@@ -170,43 +176,3 @@ def _weights(value: Any, name: str) -> Floats:
             "all but impossible, use a small weight such as 0.001."
         )
     return weights
-
-
-def _shares(value: Any) -> Any:
-    """Check a prevalence that is given in numbers."""
-    shares = np.asarray(value)
-    if shares.dtype.kind not in "fiu":
-        return value
-    if not np.all((shares >= 0) & (shares <= 1)):
-        raise InputError(
-            f"A prevalence must be from 0 to 1, but {shares.tolist()} was given. "
-            "If it is a percentage, divide it by 100."
-        )
-    if shares.ndim and abs(shares.sum() - 1) > 0.011:
-        raise InputError(
-            f"The shares {shares.tolist()!s:.60} sum to {shares.sum():g}. Give one per class, "
-            "with absence first, so that they sum to 1."
-        )
-    return shares.tolist()
-
-
-def _class_shares(prevalence: float | Row | None, classes: int, name: str) -> Floats:
-    if prevalence is None:
-        return np.full(classes, 1 / classes)
-    if isinstance(prevalence, tuple):
-        _check_one_per_class(prevalence, classes, f"{name}'s shares")
-        return np.array(prevalence) / sum(prevalence)
-    return _spread(np.array([prevalence]), classes)
-
-
-def _spread(occupied: Floats, classes: int) -> Floats:
-    """Share each chance of presence equally between the classes above 0."""
-    return np.column_stack([1 - occupied, *[occupied / (classes - 1)] * (classes - 1)])
-
-
-def _check_one_per_class(values: Sequence[Any] | Floats, classes: int, name: str) -> None:
-    if len(values) != classes:
-        raise InputError(
-            f"{name} are for {len(values)} classes, but the survey has {classes}. "
-            "Give one per class."
-        )
