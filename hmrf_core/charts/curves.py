@@ -43,15 +43,20 @@ def simulation_curves(runs: Mapping[str, Sequence[Step]]) -> go.Figure:
 def comparison_curves(comparison: Comparison, gain: bool) -> go.Figure:
     """Each strategy against the budget: its value, or its lead over random with the interval."""
     title = "Lead over random" if gain else comparison.measure.capitalize()
-    shares = _PERCENT if comparison.measure.startswith("share") else {}
+    shares = _PERCENT if in_shares(comparison) else {}
     shares = {**shares, "tickformat": "+.1%"} if gain and shares else shares
-    figure = _figure(f"Budget ({comparison.unit})", title, 380, **shares)
+    figure = _figure(f"Budget ({comparison.unit})", title, 320, **shares)
     for number, (name, rows) in enumerate(comparison.table.groupby("strategy", sort=False)):
         look = None if name == REFERENCE else number
         if gain and look is not None:
             _band(figure, rows.budget, rows.gain_low, rows.gain_high, look)
         _line(figure, rows.budget, rows.gain if gain else rows.value, str(name), look)
     return figure.update_layout(showlegend=True)
+
+
+def in_shares(comparison: Comparison) -> bool:
+    """Whether a comparison's measure is best read as a percentage."""
+    return comparison.measure.startswith("share")
 
 
 def learning_curve(policy: Policy) -> go.Figure:

@@ -13,7 +13,7 @@ from hmrf_core.sites.sites import Sites
 from hmrf_core.survey import Survey
 
 CREW_COLOURS = ("#c24e00", "#7b3294", "#00664b", "#a3366f", "#7a5c00", "#333333")
-_INK, _PAPER = "#16201e", "#ffffff"
+_INK, _PAPER, _FOUND = "#16201e", "#ffffff", "#d81b60"
 _MOST_NUMBERED = 300
 _MOST_ROOMY = 150
 
@@ -43,8 +43,8 @@ def visit_marks(survey: Survey) -> list[Marks]:
     sites, size = survey.sites, 9 if len(visits) <= _MOST_ROOMY else 6
     return [
         Marks("Not found", _places(sites, sorted(empty)), _PAPER, _INK, size),
-        Marks("Found", _places(sites, sorted(found)), _INK, _PAPER, size),
-        Marks("Not surveyed", _places(sites, sorted(failed)), _INK, _PAPER, size + 1, "x"),
+        Marks("Found", _places(sites, sorted(found)), _FOUND, _PAPER, size + 1, "diamond"),
+        Marks("Not surveyed", _places(sites, sorted(failed)), "#6b7471", _PAPER, size + 1, "x"),
     ]
 
 
@@ -81,7 +81,7 @@ def _numbered(
 def base_marks(survey: Survey) -> list[Marks]:
     if survey.settings.travel is None:
         return []
-    return [Marks("Base", _base(survey)[None], "#f0e442", _INK, 14, "diamond")]
+    return [Marks("Base", _base(survey)[None], "#f0e442", _INK, 14, "square")]
 
 
 def next_mark(sites: Sites, site_ids: Sequence[str], name: str = "Next") -> Marks:

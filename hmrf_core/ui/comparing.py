@@ -1,9 +1,12 @@
 """Strategies against each other, on the same truths."""
 
+from typing import Any
+
+import pandas as pd
 import streamlit as st
 
 from hmrf_core.campaign.state import State
-from hmrf_core.charts.curves import comparison_curves
+from hmrf_core.charts.curves import comparison_curves, in_shares
 from hmrf_core.evaluation.compare import DEFAULT_STRATEGIES, compare
 from hmrf_core.evaluation.comparison import REFERENCE, Comparison
 from hmrf_core.evaluation.replay import STATIC
@@ -44,7 +47,7 @@ def ask(survey: Survey) -> None:
     with st.expander("Runs and batches", icon=":material/tune:"):
         help = "How many campaigns each strategy runs. More runs give narrower intervals."
         runs = st.number_input(
-            "Runs", 2, 10_000, 20, key="runs", help=help, persist_state="session"
+            "Runs", 2, 10_000, 30, key="runs", help=help, persist_state="session"
         )
         help = "How many sites an adaptive strategy visits between looks at the results."
         batch = st.number_input(
@@ -83,17 +86,28 @@ def _show(comparison: Comparison) -> None:
     st.success(plain(comparison.advice), icon=":material/lightbulb:")
     views = {"value": "Against the budget", "gain": "Lead over random, with 95% intervals"}
     chart(comparison_curves(comparison, switch("Chart", views, "curves") == "gain"), "comparison")
-    share = "percent" if comparison.measure.startswith("share") else "%.2f"
-    number = st.column_config.NumberColumn
-    columns = {
+    st.dataframe(_summary(comparison), column_config=_columns(comparison), hide_index=True)
+    for name, why in comparison.skipped.items():
+        say(f"Left out {name}: {why}")
+
+
+def _summary(comparison: Comparison) -> pd.DataFrame:
+    """The table at the whole budget, with shares as percentages."""
+    table = comparison.summary[list(_columns(comparison))].copy()
+    table[
+        ["accuracy", "gain", "gain_low", "gain_high"] if in_shares(comparison) else ["accuracy"]
+    ] *= 100
+    return table
+
+
+def _columns(comparison: Comparison) -> dict[str, Any]:
+    number, lead = st.column_config.NumberColumn, "%+.1f%%" if in_shares(comparison) else "%+.2f"
+    return {
         "strategy": st.column_config.TextColumn("Strategy"),
-        "accuracy": number("Accuracy", format="percent"),
-        "gain": number("Lead over random", format=share, help=f"In {comparison.measure}."),
-        "gain_low": number("From", format=share, help="The paired 95% interval of the lead."),
-        "gain_high": number("To", format=share),
+        "accuracy": number("Accuracy", format="%.1f%%"),
+        "gain": number("Lead over random", format=lead, help=f"In {comparison.measure}."),
+        "gain_low": number("From", format=lead, help="The paired 95% interval of the lead."),
+        "gain_high": number("To", format=lead),
         "visits_saved": number("Visits saved", format="%.0f", help="To match a random sample."),
         "score": number("Score", format="%.2f", help="The lead, divided by that of BP-max."),
     }
-    st.dataframe(comparison.summary[list(columns)], column_config=columns, hide_index=True)
-    for name, why in comparison.skipped.items():
-        say(f"Left out {name}: {why}")

@@ -3,7 +3,7 @@
 import os
 import secrets
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from typing import Any, Literal, NamedTuple
 
 import numpy as np
@@ -11,7 +11,7 @@ import streamlit as st
 from pyproj import CRS
 
 from hmrf_core.arrays import Floats, Ints
-from hmrf_core.charts.colours import Layer, Legend, class_layer
+from hmrf_core.charts.colours import Layer, Legend
 from hmrf_core.charts.frame import Frame
 from hmrf_core.charts.marks import Marks
 from hmrf_core.charts.screen import Picture
@@ -123,10 +123,9 @@ def _canvas(key: str, sites: Sites | None, tool: Picker | Sketch | None) -> Canv
 
 
 def _bare(sites: Sites) -> Layer:
-    layer = class_layer("", np.zeros(len(sites), np.int64), ["site"])
-    if sites.kind != "cells":  # Small shapes need more contrast than a pale fill gives.
-        layer.colours[:] = (110, 170, 158, 255)
-    return replace(layer, legend=Legend((), ()))
+    """Sites with nothing to show: a tint that suits both themes, and stronger for small shapes."""
+    tint = np.array([96, 160, 146, 80 if sites.kind == "cells" else 200], np.uint8)
+    return Layer("", np.zeros(len(sites), int), np.tile(tint, (len(sites), 1)), Legend((), ()))
 
 
 def _basemap() -> dict[str, str]:

@@ -87,10 +87,11 @@ def _replacements(survey: Survey) -> Plan | None:
 
 def _pending(survey: Survey) -> None:
     st.subheader(f"{counted(len(survey.pending), 'site')} sent out", anchor=False)
-    _results_table(survey)
     if section := fold("Download for the field", "download"):
         with section:
             offer_site_list(survey, survey.pending)
+    with st.container():
+        _results_table(survey)
     if section := fold("Date and observer", "edit_note"):
         with section:
             detail_widgets()

@@ -158,8 +158,8 @@ class SiteMap {
     const ring = [...this.corners, ...this.corners.slice(0, 1)];
     const drawn = { x: ring.map(([x]) => x), y: ring.map(([, y]) => y) };
     return [
-      pathTrace(outlines, { color: "rgba(90, 100, 96, 0.24)", width: 0.7 }),
-      pathTrace(view?.links, { color: "#0b5cad", width: 1.2 }),
+      pathTrace(outlines, { color: "rgba(110, 122, 118, 0.3)", width: 0.7 }),
+      pathTrace(view?.links, { color: "rgba(213, 94, 0, 0.7)", width: 1 }),
       ...this.data.marks.flatMap(markTraces),
       { ...pathTrace(drawn, { color: "#d55e00", width: 2 }), mode: "lines+markers" },
     ];
