@@ -26,7 +26,7 @@ TEXT = pd.StringDtype("pyarrow")
 Row = tuple[int, Sequence[str]]
 """A row's number in the file, from 1, and its cells."""
 
-_ROWS_AT_ONCE = 20_000
+_CELLS_AT_ONCE = 500_000
 _TOTALS = ("total", "totals", "grandtotal")
 
 
@@ -192,20 +192,26 @@ def _has_content(cells: Sequence[str]) -> bool:
 
 
 def _frame(name: str, rows: Iterator[Row], width: int, strict: bool) -> pd.DataFrame:
+    """Cells move to Arrow in chunks, as Python strings would take ten times the memory."""
     chunks: list[pd.DataFrame] = []
-    while (chunk := list(islice(rows, _ROWS_AT_ONCE))) or not chunks:
-        check_extent(name, len(chunks) * _ROWS_AT_ONCE + len(chunk), width)
-        long = [n for n, cells in chunk if len(cells) > width and "".join(cells[width:]).strip()]
-        if long and strict:
-            raise InputError(
-                f"In {name}, row {listed(long)} has more cells than the header has names. Put "
-                "quotes around text and numbers that hold the separator, or name every column."
-            )
-        even = [c if len(c) == width else [*c, *[""] * width][:width] for _, c in chunk]
-        cells = np.array(even, object).reshape(-1, width)
-        columns = {at: pd.array(cells[:, at], TEXT) for at in range(width)}
-        chunks.append(pd.DataFrame(columns, np.array([number for number, _ in chunk], np.int64)))
-    return pd.concat(chunks).apply(lambda column: column.str.strip())
+    long: list[int] = []
+    while not chunks or len(chunks[-1]):
+        numbers, flat = [], list[str]()
+        for number, cells in islice(rows, _CELLS_AT_ONCE // width):
+            if len(cells) != width:
+                long += [number] * (strict and bool("".join(cells[width:]).strip()))
+                cells = [*cells, *[""] * width][:width]
+            numbers.append(number)
+            flat += cells
+        check_extent(name, sum(map(len, chunks)) + len(numbers), width)
+        columns = {at: pd.Series(flat[at::width], dtype=TEXT).str.strip() for at in range(width)}
+        chunks.append(pd.DataFrame(columns).set_axis(np.array(numbers, np.int64)))
+    if long:
+        raise InputError(
+            f"In {name}, row {listed(long)} has more cells than the header has names. Put "
+            "quotes around text and numbers that hold the separator, or name every column."
+        )
+    return pd.concat(chunks)
 
 
 def _distinct(names: Sequence[str]) -> list[str]:

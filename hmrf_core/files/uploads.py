@@ -18,6 +18,8 @@ from functools import partial
 from pathlib import Path, PurePosixPath
 from typing import IO
 
+import chardet
+
 from hmrf_core.errors import InputError, listed
 
 MOST_BYTES = 2_000_000_000
@@ -72,12 +74,9 @@ class File:
             return stream.read(self.size)
 
     def text(self) -> str:
-        import chardet
-
         data = self.bytes(MOST_TEXT_BYTES)
-        found = chardet.detect(data, max_bytes=len(data), include_encodings=_ENCODINGS)
         try:
-            return data.decode(found["encoding"] or "utf-8")
+            return data.decode(encoding_of(data))
         except UnicodeDecodeError:
             raise InputError(f"{self.name} is not readable text. Save it as UTF-8.") from None
 
@@ -92,6 +91,12 @@ class File:
             f"{str(reason).rstrip('.'):.200}. Check that its extension is right and that it is "
             "complete, or export it again."
         )
+
+
+def encoding_of(data: bytes) -> str:
+    """Among all encodings, a file with one accent is often taken for the wrong one."""
+    found = chardet.detect(data, max_bytes=max(len(data), 1), include_encodings=_ENCODINGS)
+    return found["encoding"] or "utf-8"
 
 
 def check_size(name: str, size: int, limit: int = MOST_BYTES) -> None:

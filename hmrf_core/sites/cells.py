@@ -74,7 +74,8 @@ class Cells(Shapes):
             self._look_around(xy, found, np.flatnonzero(found < 0), _ON_THE_EDGE * width)
             return found
         doubtful = np.flatnonzero((found < 0) | np.isin(found, self.special))
-        inside = shapely.intersects_xy(self._roomy_outline, xy[doubtful])
+        # The test builds an index inside the geometry, so threads must not share one.
+        inside = shapely.intersects_xy(shapely.from_wkb(self._roomy_outline), xy[doubtful])
         found[doubtful[~inside]] = -1
         # A sliver along the outline is too small to be a site, and belongs to a cell beside it.
         for reach in (width / 3, width):
@@ -105,9 +106,9 @@ class Cells(Shapes):
         return order, keys[order]
 
     @cached_property
-    def _roomy_outline(self) -> shapely.Geometry:
+    def _roomy_outline(self) -> bytes:
         margin = _ON_THE_EDGE * self.lattice.cell_area**0.5
-        return shapely.buffer(self.outline, margin, join_style="mitre")
+        return shapely.buffer(self.outline, margin, join_style="mitre").wkb
 
 
 @dataclass(frozen=True, eq=False)
@@ -129,7 +130,8 @@ class ProjectedCells(Shapes):
 
     @cached_property
     def bounds(self) -> Bounds:
-        return convert_shapes(self.cells.outline, self.plane, self.crs).bounds
+        area = self.cells.outline or shapely.box(*self.cells.bounds)
+        return convert_shapes(area.segmentize(area.length / 1000), self.plane, self.crs).bounds
 
     @property
     def position_keys(self) -> tuple[Ints]:

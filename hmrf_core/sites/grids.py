@@ -45,12 +45,21 @@ def grid(
     if np.shape(origin) != (2,) or not all(_is_number(value) for value in origin):
         raise InputError(f"A grid's origin must be two numbers, x and y, not {origin!r}.")
     crs, (x, y) = as_crs(crs), map(float, origin)
-    units = Ground(crs, (x, y, x, y)).units
-    if units is None:
-        raise InputError(f"{crs} distorts cells at this origin. Use a local CRS, such as UTM.")
-    width, height = _steps(cell_size, shape, units)
-    affine = (width, 0.0, x, 0.0, -height, y + rows * height)
-    return Sites.numbered(Cells(Lattice(affine, *np.divmod(np.arange(count), cols), shape)), crs)
+    indices = np.divmod(np.arange(count), cols)
+
+    def cells(west: float, south: float, units: Floats) -> Cells:
+        width, height = _steps(cell_size, shape, units)
+        affine = (width, 0.0, west, 0.0, -height, south + rows * height)
+        return Cells(Lattice(affine, *indices, shape))
+
+    corner = Ground(crs, (x, y, x, y))
+    if corner.units is not None:
+        plain = cells(x, y, corner.units)
+        ground = Ground(crs, plain.bounds)
+        if ground.units is not None:
+            return Sites.numbered(plain if corner.unit else cells(x, y, ground.units), crs)
+    assert crs is not None
+    return Sites.numbered(ProjectedCells(cells(0, 0, np.ones(2)), corner.plane, crs), crs)
 
 
 def grid_area(

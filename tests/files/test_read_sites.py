@@ -99,6 +99,14 @@ def test_a_part_that_is_cut_short_is_refused(parts, part):
         read_sites(zipped(parts | {part: parts[part][:-20]}))
 
 
+@pytest.mark.parametrize("encoding", ["utf-8", "cp1252"])
+def test_a_shapefile_need_not_state_its_encoding(parts, encoding):
+    del parts["a.cpg"]
+    letter = "É".encode(encoding)
+    head, _, tail = parts["a.dbf"].rpartition(b"D".ljust(len(letter)))
+    assert read_sites(zipped(parts | {"a.dbf": head + letter + tail})).ids == list("ABCÉ")
+
+
 def test_a_bow_tie_keeps_both_lobes(tmp_path):
     bow_tie = shapely.Polygon(np.array([(0, 0), (100, 100), (100, 0), (0, 100)]) + CORNER)
     area = read_sites(write_layer(tmp_path / "a.gpkg", [bow_tie]), cell_size=10)

@@ -90,6 +90,14 @@ def test_views_in_a_geopackage_are_not_run(private):
     assert [info.name for info in describe(private)] == ["private"]
 
 
+def test_a_geotiff_cannot_name_another_file_as_its_overview(tmp_path):
+    path, other = (write_raster(tmp_path / name, np.ones((2, 2))) for name in ("a.tif", "b.tif"))
+    with rasterio.open(path, "r+") as raster:
+        raster.update_tags(ns="OVERVIEWS", OVERVIEW_FILE=str(other))
+    with pytest.raises(InputError, match="refers to another file"):
+        read_sites(path)
+
+
 def test_a_zip_is_judged_by_its_declared_size_before_it_is_unpacked():
     data = bytearray(zipped({"a.csv": "x,y\n1,2"}).data)
     struct.pack_into("<I", data, data.index(b"PK\1\2") + 24, 3_000_000_000)

@@ -45,11 +45,13 @@ def test_cells_are_true_to_size_in_any_crs(crs, shape):
 @pytest.mark.parametrize("crs", [4326, 3857])
 def test_cells_keep_their_size_across_a_country(crs):
     country = convert_shapes(shapely.box(10, 56, 18, 64), as_crs(4326), as_crs(crs))
-    sites = grid_area(country, crs, 20_000)
-    layout = sites.layout()
-    inner = layout.graph.edges[(sites.areas[layout.graph.edges] > 3.999e8).all(axis=1)]
-    assert_allclose(geodesic(sites.xy[inner[:, 0]], sites.xy[inner[:, 1]], crs), 20_000, 0.003)
-    assert_array_equal(sites.locate(sites.xy), range(len(sites)))
+    full = grid(20, 20, 20_000, crs=crs, origin=country.bounds[:2])
+    for sites in (grid_area(country, crs, 20_000), full):
+        edges = sites.layout().graph.edges
+        first, second = edges[(sites.areas[edges] > 3.999e8).all(axis=1)].T
+        assert_allclose(geodesic(sites.xy[first], sites.xy[second], crs), 20_000, 0.003)
+        assert_array_equal(sites.locate(sites.xy), range(len(sites)))
+        assert shapely.contains_xy(shapely.box(*sites.bounds), sites.xy).all()
 
 
 @pytest.mark.parametrize("shape", SHAPES)

@@ -18,11 +18,13 @@ import shapely
 from hmrf_core.errors import InputError
 from hmrf_core.files.readers.layer import Layer, Layers
 from hmrf_core.files.tables import Table, check_extent
-from hmrf_core.files.uploads import File, Staged
+from hmrf_core.files.uploads import File, Staged, encoding_of
 from hmrf_core.sites.ground import as_crs
 
 _SHAPEFILE_START = b"\0\0\x27\x0a\0\0\0\0"
+_NO_CODE_PAGE = (0, 0x57)
 _SQLITE_START = b"SQLite format 3\0"
+_STORED = re.compile(r"CREATE\s+TABLE\s", re.I)
 _SPATIAL_INDEX = re.compile(
     r"""CREATE VIRTUAL TABLE ("[^"]*"|'[^']*'|`[^`]*`|\w+)\s+USING rtree\s*\([\w\s,"]*\)""", re.I
 )
@@ -63,9 +65,14 @@ def _read_shapefile(file: File, others: Sequence[File]) -> Layer:
     records, start, length = (
         int.from_bytes(header[first:last], "little") for first, last in ((4, 8), (8, 10), (10, 12))
     )
-    if records != count or start + records * length > attributes.size:
+    if len(header) < 32 or records != count or start + records * length > attributes.size:
         raise attributes.damaged(f"it does not hold a row for each of the {count:,} shapes")
-    return _read(file, Staged({f"layer{end}": part for end, part in parts.items()}), "layer", count)
+    stated = parts[".cpg"] or header[29] not in _NO_CODE_PAGE
+    encoding = (
+        None if stated else encoding_of(attributes.bytes()[start:].translate(None, b"\0\x1a"))
+    )
+    copy = Staged({f"layer{end}": part for end, part in parts.items()})
+    return _read(file, copy, "layer", count, encoding)
 
 
 def _header(file: File, start: bytes) -> bytes:
@@ -80,11 +87,11 @@ def _feature_tables(file: File, path: Path) -> dict[str, int]:
     """The rows of each stored table. Views are left out, since reading one runs the file's SQL."""
     with closing(sqlite3.connect(f"{path.as_uri()}?immutable=1", uri=True)) as database:
         schema = database.execute(
-            "SELECT name, type, rootpage, sql FROM sqlite_master WHERE type IN ('table', 'view')"
+            "SELECT name, type, sql FROM sqlite_master WHERE type NOT IN ('index', 'trigger')"
         ).fetchall()
-        stored = {name for name, kind, page, _ in schema if page and kind == "table"}
-        for name, kind, _, sql in schema:
-            opened = str(name).lower().startswith("gpkg") or kind == "table"
+        stored = {name for name, _, sql in schema if _STORED.match(str(sql))}
+        for name, kind, sql in schema:
+            opened = str(name).lower().startswith("gpkg") or kind != "view"
             if opened and name not in stored and not _SPATIAL_INDEX.fullmatch(str(sql)):
                 raise InputError(
                     f"{file.name} has the virtual table {name!r}, which could read other files. "
@@ -101,17 +108,17 @@ def _feature_tables(file: File, path: Path) -> dict[str, int]:
     return counts
 
 
-def _read(file: File, copy: Staged, layer: str, count: int) -> Layer:
+def _read(file: File, copy: Staged, layer: str, count: int, encoding: str | None = None) -> Layer:
     import pyogrio
     from pyogrio.errors import DataLayerError, DataSourceError
 
     path = copy.folder / f"layer{file.suffix}"
     with warnings.catch_warnings(action="ignore"):
         try:
-            fields = pyogrio.read_info(path, layer=layer)["fields"]
+            fields = pyogrio.read_info(path, layer, encoding)["fields"]
             check_extent(file.name, count, len(fields))
             meta, _, wkb, values = pyogrio.raw.read(
-                path, layer=layer, force_2d=True, datetime_as_string=True
+                path, layer, encoding, force_2d=True, datetime_as_string=True
             )
         except (DataSourceError, DataLayerError, UnicodeDecodeError, LookupError) as error:
             raise file.damaged(str(error).replace(str(path), file.name)) from None

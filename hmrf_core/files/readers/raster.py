@@ -96,6 +96,10 @@ def open_raster(files: RasterFiles) -> Iterator[Raster]:
 
 
 def _check(file: File, dataset: Any) -> None:
+    if dataset.tags(ns="OVERVIEWS"):
+        raise InputError(
+            f"{file.name} refers to another file for its overviews. Export it again without them."
+        )
     if dataset.transform.is_identity or not abs(dataset.transform.determinant) > 0:
         raise InputError(
             f"{file.name} is a picture with no position on a map. Export it as a GeoTIFF, or "
