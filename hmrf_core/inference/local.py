@@ -134,11 +134,11 @@ def _spread(
     journal.touched[0] = journal.queue[0] = source
     touched, queued, done = 1, 1, 0
     while done < queued:
-        site = np.int64(journal.queue[done])
+        site = journal.queue[done]
         done += 1
         journal.unsent[site] = 0.0
         for slot in range(network.starts[site], network.starts[site + 1]):
-            receiver = np.int64(network.neighbours[slot])
+            receiver = network.neighbours[slot]
             if not journal.is_touched[receiver]:
                 _remember(network, journal, beliefs, messages, receiver)
                 journal.touched[touched] = receiver
@@ -193,7 +193,7 @@ def _tally_and_undo(
     chance: float,
 ) -> int:
     for number in range(touched):
-        site = np.int64(journal.touched[number])
+        site = journal.touched[number]
         if not tally.is_reached[site]:
             tally.is_reached[site] = True
             tally.reached[reached] = site
@@ -241,7 +241,7 @@ def try_visits(
     for world in range(len(all_beliefs)):
         beliefs, messages = all_beliefs[world], all_messages[world]
         for visit in range(len(sites)):
-            source, table, reached = sites[visit], table_numbers[visit], np.int64(0)
+            source, table, reached = sites[visit], table_numbers[visit], 0
             for result in range(classes):
                 chance = 0.0
                 for k in range(classes):
@@ -256,7 +256,7 @@ def try_visits(
                     network, scoring, journal, tally, beliefs, messages, touched, reached, chance
                 )
             for number in range(reached):
-                site = np.int64(tally.reached[number])
+                site = tally.reached[number]
                 tally.is_reached[site] = False
                 rise = max(
                     tally.rises[site] - _worth(network.classes, scoring, tally.beliefs, site), 0.0

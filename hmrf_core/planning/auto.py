@@ -1,6 +1,5 @@
 """`auto`: exact search where it is quick and matters, and look-ahead otherwise."""
 
-
 from hmrf_core.inference.exact import costs_at_most
 from hmrf_core.inference.trust import is_weak
 from hmrf_core.models.learned import LearnedBelief

@@ -12,6 +12,7 @@ from hmrf_core.planning import trend_gains
 from hmrf_core.planning.draft import Draft
 from hmrf_core.planning.exchanges import can_exchange, exchange, fill_from
 from hmrf_core.planning.gains.cover import best_cover
+from hmrf_core.planning.gains.explained import Explained
 from hmrf_core.planning.gains.forecast import Forecast
 from hmrf_core.planning.gains.goal import goal_of
 from hmrf_core.planning.gains.propagated import Propagated
@@ -21,11 +22,16 @@ from hmrf_core.planning.problem import Problem, Sample
 from hmrf_core.planning.selection import fill
 from hmrf_core.planning.walks import Walk
 
-_MOST_REGRESSED = 1000
+_MOST_REGRESSED = 600
 """Sites times classes. Beyond this, noise in the many sampled covariances outweighs their truth."""
 _COVER_SITES, _COVER_VISITS = 400, 40
-_ROUNDS = (0.05, 0.1, 0.2)
+"""The most sites and visits that a step lays out."""
+_FEW_LEFT = 0.2
+"""With visits left for no more than this share of the mapped sites, all are laid out."""
+_ROUNDS = (0.05, 0.1)
 """The shares of the mapped sites that are visited by the end of each round."""
+_ADDITIVE = ("presences", "mpe")
+"""Criteria whose forecasts barely depend on the order of choice, so exchanges find nothing."""
 _CROWDED = 60
 """With more mapped sites than this per visit, greedy choice leaves nothing to exchange."""
 
@@ -49,6 +55,8 @@ def choose(problem: Problem, size: int | None) -> Sample:
 
 def forecast_of(problem: Problem, size: int | None) -> Forecast:
     """By BP where it can be trusted; else by posterior samples, or on a large map by tamed BP."""
+    if problem.criterion.name == "mpe":
+        return Explained(problem)
     field, goal = problem.belief.field, goal_of(problem, size)
     if trusts_bp(field):
         return Propagated(problem, goal, field)
@@ -75,7 +83,7 @@ def _coming_visits(draft: Draft, gains: Shortlist) -> Ints | None:
     soon, count = (visits - len(draft) for visits in _horizons(problem, draft.size))
     free = np.flatnonzero(draft.free())
     alike = problem.costs.uniform and len(problem.methods) == 1 and not problem.costs.weight
-    small = max(len(free), np.count_nonzero(problem.mapped)) <= _COVER_SITES
+    small = max(len(free), int(problem.mapped.sum())) <= _COVER_SITES
     if not (alike and small and 1 < count <= _COVER_VISITS) or problem.fleet or problem.spacing:
         return None
     if not isinstance(forecast, Propagated) or forecast.goal.own:
@@ -94,7 +102,7 @@ def _horizons(problem: Problem, size: int | None) -> tuple[int, int]:
     the map in rounds. After those, the results matter more than the layout.
     """
     mapped, left = np.count_nonzero(problem.mapped), problem.visits_left
-    if left is not None and left <= _ROUNDS[-1] * mapped:
+    if left is not None and left <= _FEW_LEFT * mapped:
         return left, left
     if size is None:
         return 0, 0
@@ -102,15 +110,15 @@ def _horizons(problem: Problem, size: int | None) -> tuple[int, int]:
         return size, size
     made = len(problem.evidence) + len(problem.pending)
     ends = [end for share in _ROUNDS if (end := int(share * mapped) - made) >= size]
-    return (ends[0], ends[:2][-1]) if ends else (0, 0)
+    return (ends[0], ends[-1]) if ends else (0, 0)
 
 
 def _pays_to_exchange(draft: Draft) -> bool:
     """Only a plan that ends the campaign, or has no budget to say so, is judged as a whole."""
     problem = draft.problem
     is_last = draft.size is None or draft.size >= (problem.visits_left or 0)
-    crowded = np.count_nonzero(problem.mapped) <= max(_CROWDED * len(draft), LENGTH)
-    return is_last and crowded and can_exchange(draft) and problem.criterion.name != "presences"
+    crowded = int(problem.mapped.sum()) <= max(_CROWDED * len(draft), LENGTH)
+    return is_last and crowded and can_exchange(draft) and problem.criterion.name not in _ADDITIVE
 
 
 def _in_order_of_use(draft: Draft, gains: Shortlist) -> Draft:

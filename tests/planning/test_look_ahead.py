@@ -31,7 +31,7 @@ def test_last_visit_on_a_line_is_the_best_one(classes, criterion):
         survey = random_survey(seed, classes, (1, 7), criterion=criterion, budget=1)
         twin = Twin(survey.state.problem)
         values = [twin.value([site]) for site in range(7)]
-        plan = survey.plan(1, "auto" if criterion == "mpe" else "look-ahead")
+        plan = survey.plan(1, "look-ahead")
         assert values[plan.sample.sites[0]] == pytest.approx(max(values), abs=3e-3)
 
 

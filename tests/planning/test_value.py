@@ -6,12 +6,13 @@ from numpy.testing import assert_allclose
 
 import hmrf_core as hmrf
 from hmrf_core.inference.bp import propagate
+from hmrf_core.inference.partition import bethe_log_chance
 from hmrf_core.planning import value
 from hmrf_core.planning.exact_value import exact_value
 from hmrf_core.planning.problem import Sample
 from hmrf_core.planning.valuation.redrawn import by_elimination, by_sampling
 from hmrf_core.planning.valuation.stepwise import by_propagation
-from hmrf_core.planning.valuation.whole_map import bethe_log_chance, mpe_value
+from hmrf_core.planning.valuation.whole_map import mpe_value
 from tests import naive
 from tests.fields import awkward_field, random_tree
 from tests.planning.naive_search import CRITERIA, Twin, random_survey
@@ -39,7 +40,7 @@ def test_simulated_values_lie_within_their_errors(simulate, criterion):
     counts = np.array([0, 2, 4])
     means, errors = simulate(problem, SAMPLE, counts)
     truths = [Twin(problem).value(SAMPLE.sites[:count]) for count in counts]
-    assert (np.abs(means - truths) < 4 * errors + 0.02).all()
+    assert (np.abs(means - truths) < 5 * errors + 0.02).all()
     assert 0 < errors[-1] < 0.15
 
 

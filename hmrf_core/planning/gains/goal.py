@@ -5,7 +5,6 @@ from functools import partial
 from typing import NamedTuple
 
 import numpy as np
-from scipy.special import entr
 
 from hmrf_core.arrays import Floats, Ints
 from hmrf_core.inference.local import Scoring
@@ -51,11 +50,9 @@ def payoffs_of(problem: Problem) -> Floats:
 
 
 def goal_of(problem: Problem, size: int | None) -> Goal:
-    """The goal of a typical visit in a plan of this size."""
+    """The goal of a typical visit in a plan of this size, for any criterion but MPE."""
     criterion, weights = problem.criterion, problem.mapped.astype(float)
     later = visits_after(problem, size)
-    if criterion.name == "mpe":
-        return Goal(None, _information)
     if criterion.name == "entropy":
         return Goal(Scoring(weights, payoffs_of(problem)))
     mapped = max(weights.sum(), 1)
@@ -92,9 +89,3 @@ def _finding(problem: Problem, weights: Floats, later: int) -> Goal:
 
 def _new_presence(weights: Floats, sites: Ints, beliefs: Floats, detection: Floats) -> Floats:
     return weights[sites] * (beliefs[..., 1:] * (1 - detection[:, 1:, 0])).sum(axis=-1)
-
-
-def _information(sites: Ints, beliefs: Floats, detection: Floats) -> Floats:
-    """By how much a visit lowers the entropy of the whole map, which stands in for MPE."""
-    results = np.einsum("wsk,skr->wsr", beliefs, detection)
-    return entr(results).sum(axis=-1) - (beliefs * entr(detection).sum(axis=-1)).sum(axis=-1)

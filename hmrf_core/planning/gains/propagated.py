@@ -8,7 +8,7 @@ from hmrf_core.arrays import Floats, Ints, Mask
 from hmrf_core.inference.field import Field
 from hmrf_core.inference.local import Reach
 from hmrf_core.inference.worlds import NEIGHBOURS, Visits, Worlds
-from hmrf_core.planning.gains.forecast import WORLDS, Forecast
+from hmrf_core.planning.gains.forecast import WORLDS, GoalForecast
 from hmrf_core.planning.gains.goal import Goal
 from hmrf_core.planning.problem import Problem
 from hmrf_core.progress import track
@@ -17,7 +17,7 @@ _TRIAL = Reach(4e-3, 400)
 _AT_ONCE = 50_000
 
 
-class Propagated(Forecast):
+class Propagated(GoalForecast):
     """`field` is the belief's own, or one with the same marginals on which BP can be trusted."""
 
     def __init__(self, problem: Problem, goal: Goal, field: Field) -> None:

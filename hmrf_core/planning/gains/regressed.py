@@ -11,7 +11,7 @@ import numpy as np
 
 from hmrf_core.arrays import Floats, Ints, Mask
 from hmrf_core.inference.worlds import total_worth
-from hmrf_core.planning.gains.forecast import WORLDS, Forecast
+from hmrf_core.planning.gains.forecast import WORLDS, GoalForecast
 from hmrf_core.planning.gains.goal import Goal
 from hmrf_core.planning.problem import Problem
 
@@ -28,7 +28,9 @@ class _Regression(NamedTuple):
     """(results, sites * classes): the covariance that the visit explains is factors.T @ factors."""
 
 
-class Regressed(Forecast):
+class Regressed(GoalForecast):
+    """Holds a covariance for every pair of sites, so it is for small maps."""
+
     def __init__(self, problem: Problem, goal: Goal) -> None:
         super().__init__(problem, goal)
         rng = problem.rng("regression")

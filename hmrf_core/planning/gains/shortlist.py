@@ -116,7 +116,7 @@ class Shortlist:
             order = np.argpartition(-merits(draft, sites, rough, method), self._length)
             sites = np.sort(sites[order[: self._length]])
         merit = merits(draft, sites, self.at(sites, method), method)
-        floor = np.quantile(merit, 0.25) if sites.size else -np.inf
+        floor = float(np.quantile(merit, 0.25)) if sites.size else -np.inf
         best_kept = kept[np.argsort(-book.gains[kept], kind="stable")[: self._length]]
         book.listed, book.listed_at = np.union1d(sites, best_kept), len(draft)
-        book.floor = float(floor - _JITTER * abs(floor))
+        book.floor = floor - _JITTER * abs(floor)

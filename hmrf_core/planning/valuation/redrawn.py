@@ -3,7 +3,6 @@
 from collections.abc import Callable
 
 import numpy as np
-from numpy.typing import ArrayLike
 from scipy.special import xlogy
 
 from hmrf_core.arrays import Floats, Ints
@@ -14,9 +13,8 @@ from hmrf_core.planning.criteria import Criterion
 from hmrf_core.planning.problem import Problem, Sample
 from hmrf_core.progress import track
 
-CHEAP_ELIMINATION = 1e7
-"""Table entries."""
 _ELIMINATION_WORK = 2e8
+"""Table entries, over all worlds."""
 _SAMPLING_WORK = 1.2e7
 """Sites times steps, over all worlds."""
 _AIM = 0.001
@@ -92,7 +90,7 @@ def _simulate(
         seen = results[world, : len(problem.pending) + count]
         if (key := seen.tobytes()) not in known:
             field = given_results(problem, visits[: len(seen)], seen)
-            known[key] = site_values(field, world) @ problem.mapped
+            known[key] = float(site_values(field, world) @ problem.mapped)
         return known[key]
 
     whole, last = np.empty((few, len(counts))), []
@@ -109,6 +107,6 @@ def _simulate(
     )
 
 
-def standard_error(values: ArrayLike) -> Floats:
+def standard_error(values: Floats | list[float]) -> Floats:
     """The standard error of the mean, down the first axis."""
-    return np.std(values, axis=0, ddof=1) / np.sqrt(np.shape(values)[0])
+    return np.std(values, axis=0, ddof=1) / np.sqrt(len(values))
