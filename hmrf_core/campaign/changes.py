@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
+from hmrf_core.campaign.imports import sort_out
 from hmrf_core.campaign.log import Entry, Stop
 from hmrf_core.campaign.state import State
 from hmrf_core.campaign.visits import Visit, parse_result
@@ -38,12 +39,17 @@ def _parsed(site: str, result: Any, classes: Sequence[str]) -> int | str:
 
 
 def recording(state: State, visits: Sequence[Visit]) -> Entry:
-    visits = _with_methods(state, visits)
+    """A result for a pending site takes its batch, so that the batch's sheet is known later."""
+    batches = {site: stop.batch for site, stop in state.log.standing.pending.items()}
+    visits = [
+        visit.replace(batch=visit.batch or batches.get(visit.site_id)) if not visit.old else visit
+        for visit in _with_methods(state, visits)
+    ]
     return Entry(action="record", visits=visits, metres=_unplanned_metres(state, visits))
 
 
 def importing(state: State, rows: Sequence[Visit], source: str) -> Entry:
-    new, known = state.log.sort_out(_with_methods(state, rows))
+    new, known = sort_out(state.log, _with_methods(state, rows))
     metres = _unplanned_metres(state, new)
     return Entry(action="import", visits=new, known=known, metres=metres, reason=source)
 

@@ -1,8 +1,6 @@
 """The append-only log of a campaign, and what stands once it is read through."""
 
 import datetime
-from collections import Counter
-from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Literal, Self
@@ -10,7 +8,6 @@ from typing import Literal, Self
 from pydantic import Field
 
 from hmrf_core.campaign.visits import Visit
-from hmrf_core.errors import InputError, listed
 from hmrf_core.frozen import Frozen
 
 
@@ -125,48 +122,9 @@ class Log:
         lost = self.standing.without_class
         return [stop for batch in batches[-1:] for stop in batch if stop.site_id in lost]
 
-    def sort_out(self, rows: Sequence[Visit]) -> tuple[list[Visit], list[Visit]]:
-        """Split the rows of a file into new visits and those that the log has.
-
-        A row with a date or a batch is recognised by itself. Other rows could be repeat visits,
-        so they are recognised only where the file holds all such rows of an earlier import.
-        """
-        bare = Counter(_key(row) for row in rows if not _stamped(row))
-        seen = Counter(
-            _key(visit)
-            for entry in self.in_force.values()
-            for visit in entry.visits
-            if _stamped(visit)
-        )
-        for entry in self.in_force.values():
-            if entry.action == "import":
-                earlier = Counter(_key(v) for v in (*entry.visits, *entry.known) if not _stamped(v))
-                if earlier <= bare:
-                    seen.update(_key(visit) for visit in entry.visits if not _stamped(visit))
-                    seen |= earlier
-                else:
-                    self._refuse_edited(earlier, bare)
-        new, known = [], []
-        for row in rows:
-            (known if seen[_key(row)] > 0 else new).append(row)
-            seen[_key(row)] -= 1
-        return new, known
-
-    def _refuse_edited(self, earlier: Counter[tuple], rows: Counter[tuple]) -> None:
-        """Stop at a file that is an earlier one with some results changed, unless corrected."""
-        sites = {key[0] for key in rows}
-        changed = sorted({key[0] for key in earlier - rows})
-        if (earlier & rows).total() > len(changed) and sites.issuperset(changed):
-            raise InputError(
-                f"This file repeats an earlier import, with other results at {listed(changed)}. "
-                "If these are repeat visits, add a date column. If they are corrections, undo "
-                "the earlier import first, or correct those visits in the log."
-            )
-
-
-def _stamped(visit: Visit) -> bool:
-    return visit.date is not None or visit.batch is not None
-
-
-def _key(visit: Visit) -> tuple:
-    return visit.site_id, visit.result, visit.date, visit.batch, visit.method, visit.observer
+    @cached_property
+    def open_stops(self) -> list[Stop]:
+        """All the stops of the batches that still wait for a result, done or not."""
+        waiting = {stop.batch for stop in self.standing.pending.values()}
+        sent = (stop for entry in self.in_force.values() for stop in entry.sent)
+        return [stop for stop in sent if stop.batch in waiting]

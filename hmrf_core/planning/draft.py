@@ -14,6 +14,10 @@ from hmrf_core.planning.routes import Routes
 
 _TIE = 1e-9
 """Scores within this share of the best are equal."""
+_RESERVED = (
+    "This plan fits even if every visit finds the dearest class, so some budget will be left. "
+    "To use all of it, plan a few sites at a time."
+)
 
 
 class Draft:
@@ -174,8 +178,10 @@ class Draft:
             )
 
     def _shortfall(self) -> str:
-        if self.full or (self.size is None and self._free.any() and self.sites):
+        if self.full:
             return ""
+        if self.size is None and self._free.any() and self.sites:
+            return _RESERVED if np.ptp(self.problem.costs.results) else ""
         if not self._free.any():
             reason = "every other site is closed, visited, pending"
             reason += " or nearer than the spacing" if self.problem.spacing else " or in the plan"

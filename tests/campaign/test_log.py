@@ -61,6 +61,19 @@ def test_an_edited_sheet_without_dates_is_ambiguous():
     assert results(survey) == [("S0001", 0), ("S0002", 1), ("S0003", 1)]
 
 
+def test_a_batch_sheet_may_gain_details_but_not_change_a_result():
+    survey = survey_of()
+    survey.send(survey.assess(["S0001", "S0002", "S0003"]))
+    survey.record({"S0003": 1})
+    survey.import_visits(rows((1, 0), batch=1))
+    filled = rows((1, 0), (2, 1), (3, 1), batch=1, date="2026-05-01", observer="AB")
+    assert len(survey.import_visits(filled).visits) == 1
+    with pytest.raises(hmrf.InputError, match=r"S0001.*corrections"):
+        survey.import_visits(rows((1, 1), batch=1))
+    survey.import_visits([*filled, *rows((2, 0), batch=1, date="2026-05-01")])
+    assert results(survey) == [("S0003", 1), ("S0001", 0), ("S0002", 1), ("S0002", 0)]
+
+
 def test_a_correction_keeps_its_history_and_survives_a_new_import():
     survey, file = survey_of(), rows((1, 0), (2, 0))
     survey.import_visits(file)

@@ -1,0 +1,94 @@
+"""Tell the new rows of a results file from those that the log already has."""
+
+from collections import Counter, defaultdict
+from collections.abc import Sequence
+
+from hmrf_core.campaign.log import Log
+from hmrf_core.campaign.visits import Visit
+from hmrf_core.errors import InputError, listed
+
+_DETAILS = ("date", "batch", "observer", "method")
+
+
+def sort_out(log: Log, rows: Sequence[Visit]) -> tuple[list[Visit], list[Visit]]:
+    """Split rows into new visits and known ones. Raises where a row may be either."""
+    known = _known_by_stamp(log, rows) | _known_by_file(log, rows)
+    new = [row for place, row in enumerate(rows) if place not in known]
+    return new, [rows[place] for place in sorted(known)]
+
+
+def _stamped(visit: Visit) -> bool:
+    return visit.date is not None or visit.batch is not None
+
+
+def _known_by_stamp(log: Log, rows: Sequence[Visit]) -> set[int]:
+    """A row with a date or a batch is recognised by itself, even if it has gained details."""
+    unmatched = defaultdict(list)
+    for entry in log.in_force.values():
+        for visit in filter(_stamped, entry.visits):
+            unmatched[visit.site_id].append(visit)
+    known = set()
+    # Unchanged rows go first, so that a looser match cannot take their visit.
+    for same in (Visit.__eq__, _same_occasion):
+        for place, row in enumerate(rows):
+            logged = unmatched[row.site_id] if place not in known else []
+            if twins := [v for v in logged if v.result == row.result and same(v, row)]:
+                logged.remove(twins[0])
+                known.add(place)
+    edited = {
+        row.site_id
+        for place, row in enumerate(rows)
+        for visit in unmatched[row.site_id]
+        if place not in known and _same_occasion(visit, row) and (known or row.batch)
+    }
+    if edited:
+        raise InputError(
+            f"This file changes the results already recorded for {listed(sorted(edited))}. If "
+            "these are corrections, make them in the log. If they are repeat visits, give each "
+            "a row of its own, or another date."
+        )
+    return known
+
+
+def _same_occasion(one: Visit, other: Visit) -> bool:
+    """They share a date or a batch, and differ in no detail that both have."""
+    shared = [name for name in _DETAILS if getattr(one, name) and getattr(other, name)]
+    stamped = "date" in shared or "batch" in shared
+    return stamped and all(getattr(one, name) == getattr(other, name) for name in shared)
+
+
+def _known_by_file(log: Log, rows: Sequence[Visit]) -> set[int]:
+    """Other rows could be repeat visits, and are known only if a whole earlier file recurs."""
+    here, seen = _bare(rows), Counter[tuple]()
+    for entry in log.in_force.values():
+        if entry.action == "import":
+            earlier = _bare([*entry.visits, *entry.known])
+            if earlier <= here:
+                seen = (seen + _bare(entry.visits)) | earlier
+            else:
+                _refuse_edited(earlier, here)
+    known = set()
+    for place, row in enumerate(rows):
+        if not _stamped(row) and seen[_key(row)] > 0:
+            seen[_key(row)] -= 1
+            known.add(place)
+    return known
+
+
+def _refuse_edited(earlier: Counter[tuple], here: Counter[tuple]) -> None:
+    """Stop at a file that is an earlier one with a few results changed."""
+    changed = sorted({key[0] for key in earlier - here})
+    if (earlier & here).total() > len(changed) and {key[0] for key in here}.issuperset(changed):
+        raise InputError(
+            f"This file repeats an earlier import, with other results at {listed(changed)}. "
+            "If these are repeat visits, add a date column. If they are corrections, undo "
+            "the earlier import first, or correct those visits in the log."
+        )
+
+
+def _bare(visits: Sequence[Visit]) -> Counter[tuple]:
+    return Counter(_key(visit) for visit in visits if not _stamped(visit))
+
+
+def _key(visit: Visit) -> tuple:
+    return visit.site_id, visit.result, visit.method, visit.observer
