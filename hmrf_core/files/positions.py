@@ -106,7 +106,12 @@ def _check_degrees(table: Table, xy: Floats, longitude: str, latitude: str) -> N
 
 def _from_wkt(table: Table, column: str) -> Geometries:
     cells = table.text(column).to_numpy(object)
-    geometry = shapely.from_wkt(cells, on_invalid="fix")
+    try:
+        geometry = shapely.from_wkt(cells, on_invalid="fix")
+    except NotImplementedError:
+        raise InputError(
+            f"In {table.name}, column {column!r} has curves. Turn them into segments in a GIS."
+        ) from None
     if (wrong := shapely.is_missing(geometry) & ~table.blank(column)).any():
         raise InputError(
             f"In {table.name}, column {column!r} is not valid WKT in {table.rows_named(wrong)}. "

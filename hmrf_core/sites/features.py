@@ -16,6 +16,7 @@ from hmrf_core.sites.shapes import Kind, Lines, Polygons, Shapes
 
 KINDS: tuple[Kind, ...] = ("points", "lines", "polygons")
 """By dimension."""
+_FARTHEST = 1e11
 
 
 class Cleaned(NamedTuple):
@@ -42,7 +43,13 @@ def clean(
     for row in np.flatnonzero(shapely.get_type_id(geometry) == 7):  # geometry collections
         geometry[row] = _highest_parts(geometry[row])
 
-    present = np.isfinite(shapely.bounds(geometry)).all(axis=1)
+    extents = np.abs(shapely.bounds(geometry)).max(axis=1)
+    if (absurd := extents > _FARTHEST).any():
+        raise InputError(
+            f"Coordinates reach {extents[absurd].max():g} ({name(absurd)}), which is no place on "
+            "any map. Correct or remove them."
+        )
+    present = ~np.isnan(extents)
     other = present & (shapely.get_dimensions(geometry) != dimension)
     kept = present & ~other
     repaired, origin = np.zeros((2, len(geometry)), bool)
@@ -74,7 +81,7 @@ def shapes_of(geometry: Geometries, crs: CRS | None) -> Shapes:
     if dimension == 0:
         return point_shapes(_positions(geometry), degrees=crs is not None and crs.is_geographic)
     if dimension == 1:
-        middles = shapely.line_interpolate_point(geometry, 0.5, normalized=True)
+        middles = shapely.line_interpolate_point(shapely.line_merge(geometry), 0.5, normalized=True)
         return Lines(geometry, shapely.get_coordinates(middles))
     return Polygons(geometry, inner_points(geometry))
 

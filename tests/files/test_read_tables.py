@@ -84,6 +84,8 @@ def test_all_faults_of_a_column_are_named_together(text):
         ("site,x,X,y\nA,1,2,3", "two columns"),
         ("site,east_of_gate\nA,1", "no coordinates"),
         ("site,x,y\n", "no rows"),
+        ("x,y\n1,2\n-1e38,2", r"row 3\), which is no place"),
+        ('wkt\n"CIRCULARSTRING (0 0, 1 1, 2 0)"', "curves"),
         ("x,y,crs\n1,2,EPSG:2154\n1,2,EPSG:3857", "several CRSs"),
         ("\n\n", "no coordinates"),
         ("", "is empty"),
