@@ -15,6 +15,7 @@ _HOMES = {
     "Survey": "survey",
     "Visit": "campaign.visits",
     "compare": "evaluation.compare",
+    "create_project": "files.project",
     "grid": "sites.grids",
     "open_project": "files.project",
     "read_sites": "files.layers",
