@@ -25,11 +25,10 @@ def choose(problem: Problem, size: int | None) -> Sample:
     draft = Draft(problem, size, revisits=True)
     # The exact search weighs neither revisits nor survey methods.
     plain = len(problem.methods) == 1 and not draft.free()[problem.evidence.visited].any()
-    if plain and size != 1 and exact.affordable(problem, size):
+    if plain and size != 1 and not visits_after(problem, size) and exact.affordable(problem, size):
         return _in_order_of_use(problem, size, exact.choose(problem, size))
-    if problem.moves or not greedy.effort(draft).within(
-        _STEP_SECONDS if size == 1 else _PLAN_SECONDS
-    ):
+    seconds = _STEP_SECONDS if size == 1 else _PLAN_SECONDS
+    if problem.moves or not greedy.effort(draft).within(seconds):
         return look_ahead.choose(problem, size)
     gains = greedy.ExactGains(problem)
     draft = fill(draft, gains)
