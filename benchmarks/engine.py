@@ -34,7 +34,7 @@ _NAMES = {
     "thrml_gibbs": "thrml",
     "ortools_cut": "OR-Tools",
 }
-_MOST_FOR_PGMAX = 4e6
+_MOST_FOR_PGMAX = 5e5
 """Sites times classes squared. Beyond it, PGMax takes minutes and gigabytes to compile."""
 
 
@@ -69,7 +69,7 @@ def _propagation(field: Field) -> Row:
         for number, belief in enumerate(numpy_bp.rounds(_as_grid(field), BETA), start=1)
         if np.abs(numpy_bp.probabilities(belief) - settled).max() < PRECISION
     )
-    ours = best_of(lambda: propagate(replace(field), PRECISION).probabilities)
+    ours = best_of(lambda: propagate(replace(field), 0.8 * PRECISION).probabilities)
     names = ["numpy_bp"]
     names += ["fbgbp_bp"] * (field.classes == 2)
     names += ["pgmax_bp"] * (field.size * field.classes**2 <= _MOST_FOR_PGMAX)
@@ -77,7 +77,8 @@ def _propagation(field: Field) -> Row:
     np.testing.assert_allclose(ours.answer, settled, atol=PRECISION)
     for answer in _answers(peers):
         np.testing.assert_allclose(answer, settled, atol=1.1 * PRECISION)
-    return _row(f"BP to 1e-4, {_shape(field)}", ours, peers, 3 if field.classes == 2 else 2)
+    job = f"BP to 1e-4, {_shape(field)}" + " (PGMax not run)" * ("pgmax_bp" not in names)
+    return _row(job, ours, peers, 3 if field.classes == 2 else 2)
 
 
 def _elimination(field: Field) -> Row:

@@ -31,8 +31,8 @@ _LONG_RUN = 8
 def rows(quick: bool = False) -> Iterator[Row]:
     """Every figure beside its target. A quick run has fewer couplings and graphs."""
     betas = _BETAS[2::3] if quick else _BETAS
-    yield from _probabilities(12, betas, ("auto", "bp", "sampling"))
-    yield from _probabilities(40, betas, ("auto", "bp"))
+    yield from _probabilities(12, betas, _VISITS, ("auto", "bp", "sampling"))
+    yield from _probabilities(40, betas, _VISITS[1:2], ("auto", "bp"))
     for name, graph in list(_graphs().items())[: 2 if quick else None]:
         yield _prevalence(name, graph)
 
@@ -54,10 +54,10 @@ def visited_field(side: int, beta: float, potentials: str, visits: int, detectio
     return field.given(sites, by_result[rng.integers(2, size=visits)])
 
 
-def _probabilities(side: int, betas: tuple[float, ...], methods: tuple) -> Iterator[Row]:
+def _probabilities(side: int, betas: tuple, samples: tuple, methods: tuple) -> Iterator[Row]:
     errors: dict[str, list[float]] = {method: [] for method in methods}
     chosen: Counter[str] = Counter()
-    for beta, potentials, visits in product(betas, _POTENTIALS, _VISITS):
+    for beta, potentials, visits in product(betas, _POTENTIALS, samples):
         field = visited_field(side, beta, potentials, *visits)
         if side <= 20:
             truth = eliminate(field).probabilities
@@ -98,7 +98,7 @@ def _prevalence(name: str, graph: Graph) -> Row:
     wanted += [(0.5, 0.3, 0.2), (0.5, 0.2, 0.1, 0.1, 0.1), (0.3, *[0.1] * 7)]
     for shares, patchiness in product(wanted, (0, 0.5, 0.8, 1)):
         field = Potts.centred(shares, patchiness).prior(layout, len(shares))
-        maps = draw(field, 1_000_000 // graph.size, rng)
+        maps = draw(field, 400_000 // graph.size, rng)
         found = np.bincount(maps.ravel(), minlength=len(shares)) / maps.size
         worst = max(worst, np.abs(found - shares).max())
     job = f"Worst error in the prevalence of simulated maps, {name}"

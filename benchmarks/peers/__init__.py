@@ -19,6 +19,7 @@ import numpy as np
 
 NOT_INSTALLED = 3
 """The exit status of a peer whose package is missing."""
+_CHECKOUT = Path(__file__).parents[2]
 
 
 class Timing(NamedTuple):
@@ -44,11 +45,12 @@ def time_peer(name: str, log_potentials: np.ndarray, beta: float, steps: int = 0
         np.savez(path, log_potentials=log_potentials, beta=beta, steps=steps)
         for python in [sys.executable, *(Path(other).absolute() for other in others if other)]:
             command = [str(python), "-m", "benchmarks.peers", name, str(path)]
-            run = subprocess.run(command, cwd=Path(__file__).parents[2], check=False)
-            if run.returncode != NOT_INSTALLED:
-                run.check_returncode()
+            run = subprocess.run(command, cwd=_CHECKOUT, capture_output=True, text=True)
+            if run.returncode == 0:
                 with np.load(path) as result:
                     return Timing(float(result["seconds"]), result["answer"])
+            if run.returncode != NOT_INSTALLED:
+                raise RuntimeError(f"The peer {name} failed:\n{run.stderr}")
     return None
 
 

@@ -31,7 +31,7 @@ class Tables(NamedTuple):
 
 @kernel
 def _fill_offsets(
-    buckets: Buckets, step: int, child: int, first: int, stop: int, classes: int, offsets: Ints
+    buckets: Buckets, step: int, child: int, first: np.int64, stop: int, classes: int, offsets: Ints
 ) -> int:
     """The child's index for each value of the table's digits first..stop-1. Returns how many."""
     scope_starts, scopes = buckets.scope_starts, buckets.scopes

@@ -29,7 +29,7 @@ class Field:
     def __post_init__(self) -> None:
         # Numba compiles a kernel anew for every dtype and memory layout that it meets.
         for name in ("log_potentials", "pair", "weights"):
-            object.__setattr__(self, name, np.require(getattr(self, name), float, "CW"))
+            object.__setattr__(self, name, np.require(getattr(self, name), float, ["C", "W"]))
 
     @property
     def size(self) -> int:
@@ -78,8 +78,8 @@ class Field:
     @cached_property
     def is_potts(self) -> bool:
         """Whether all unequal classes are equally far apart, as any two classes are."""
-        unequal = np.count_nonzero(self.distances == self.distances[0, 1])
-        return unequal >= self.classes * (self.classes - 1)
+        distances = self.distances
+        return self.classes == 2 or not np.ptp(distances[~np.eye(self.classes, dtype=bool)])
 
     @cached_property
     def levels(self) -> Floats:
@@ -112,7 +112,8 @@ class Field:
 
     def site_totals(self, edge_values: Floats) -> Floats:
         """(sites,): the sum of a value over each site's edges."""
-        return np.bincount(self.graph.edges.ravel(), edge_values.repeat(2), self.size)
+        totals = np.bincount(self.graph.edges.ravel(), edge_values.repeat(2), self.size)
+        return totals.astype(float, copy=False)
 
 
 def _check_possible(log_potentials: Floats) -> None:

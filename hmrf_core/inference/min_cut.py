@@ -18,6 +18,7 @@ from hmrf_core.sites.graph import Graph
 _FREE, _SOURCE, _SINK = 0, 1, 2
 _ROOT, _ORPHAN = -1, -2
 _NONE = -1
+_BLOCK_SITES = 1 << 16
 
 
 class _Network(NamedTuple):
@@ -48,8 +49,9 @@ def min_cut(graph: Graph, gains: Floats, costs: Floats) -> Mask:
         starts, neighbours, reverse, room, surplus, tree, parent, depth, checked, waiting,
         queue, orphans,
     )  # fmt: skip
-    for sites in track([1 << 16, max(graph.size, 1)][graph.size <= 1 << 16 :], "Cutting the map"):
-        in_threads(lambda block: _saturate(network, *block), blocks(graph.size, sites))
+    parts, whole = blocks(graph.size, _BLOCK_SITES), [(0, graph.size)]
+    for stage in track([parts, whole] if len(parts) > 1 else [parts], "Cutting the map"):
+        in_threads(lambda block: _saturate(network, *block), stage)
     return tree == _SOURCE
 
 
@@ -68,7 +70,7 @@ def _saturate(network: _Network, first: int, stop: int) -> None:
             queue[tail] = site
             tail += 1
     while head < tail:
-        site, bridge = queue[head % len(queue)], _NONE
+        site, bridge = queue[head % len(queue)], np.int64(_NONE)
         side = tree[site]
         for slot in range(starts[site], starts[site + 1] if side != _FREE else starts[site]):
             other, along = neighbours[slot], slot if side == _SOURCE else reverse[slot]
@@ -112,7 +114,7 @@ def _trade_with_neighbours(network: _Network, first: int, stop: int) -> None:
 
 
 @kernel
-def _augment(network: _Network, bridge: int, first: int) -> int:
+def _augment(network: _Network, bridge: np.int64, first: int) -> int:
     """Fill the path through a slot that joins the trees. Returns how many sites it cuts off."""
     _, neighbours, reverse, room, surplus, _, parent = network[:7]
     orphans, flow, count = network.orphans, room[bridge], 0

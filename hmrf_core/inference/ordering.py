@@ -126,7 +126,7 @@ def _search(starts: Ints, neighbours: Ints, seeds: Ints, unseen: Mask, order: In
 
 
 @kernel
-def _insert(scopes: Ints, start: int, stop: int, step: int) -> int:
+def _insert(scopes: Ints, start: int, stop: int, step: np.int64) -> int:
     """Add a step to the sorted run start..stop-1, unless it is there. Returns the new stop."""
     place = start
     while place < stop and scopes[place] < step:

@@ -12,10 +12,11 @@ from hmrf_core.compiled import in_threads
 from hmrf_core.inference.chain import Chain, Sampler
 from hmrf_core.inference.exact import costs_at_most, draw_exactly
 from hmrf_core.inference.field import Field, Marginals
+from hmrf_core.inference.loops import branching
 from hmrf_core.inference.mpe import most_probable
 from hmrf_core.inference.tempering import Ladder, rung_scales
 from hmrf_core.inference.topology import blocks
-from hmrf_core.inference.trust import is_weak
+from hmrf_core.inference.trust import coupling_of, is_weak
 from hmrf_core.progress import track
 
 _WORK = 3e7
@@ -23,6 +24,8 @@ _WORK = 3e7
 _FEWEST_STEPS, _MOST_STEPS = 64, 8000
 _TEMPERING_WORK, _FEWEST_TEMPERED = 1.5e8, 1000
 _ROUNDS = 16
+_STICKY = 0.9
+"""Above this coupling single sites seldom change, even on a tree, where it counts as weak."""
 _AIM = 0.004
 """The mean error at which sampling stops early."""
 _ACCEPTABLE = 0.015
@@ -71,7 +74,7 @@ def _average(chains: Sequence[Chain | Ladder], field: Field, steps: int, aim: fl
 
 def draw(field: Field, count: int, rng: np.random.Generator) -> Ints:
     """(count, sites): maps from the field; exact where that is cheap, else from chains."""
-    if costs_at_most(field, 1e6 if is_weak(field) else 3e7):
+    if costs_at_most(field, 1e6 if is_weak(field) else 3e7) or not branching(field.graph):
         return draw_exactly(field, count, rng)
     chains = _chains(field, rng)[: max(count, 1)]
     burn_in, gap = 40, 6
@@ -92,7 +95,7 @@ def draw(field: Field, count: int, rng: np.random.Generator) -> Ints:
 
 
 def _chains(field: Field, rng: np.random.Generator) -> list[Chain]:
-    sampler = Sampler(field, clusters=not is_weak(field))
+    sampler = Sampler(field, clusters=not is_weak(field) or coupling_of(field) > _STICKY)
     shaken = field.log_potentials + rng.gumbel(size=field.log_potentials.shape)
     if sampler.clusters and field.classes == 2 and field.is_attractive:
         # From disorder, strong coupling leaves borders in places that they take ages to leave.

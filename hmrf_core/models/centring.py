@@ -47,7 +47,7 @@ def centred_field(
 
     `pair` is a symmetric log table, scaled by `beta`; the default is the Potts model's.
     """
-    wanted = np.require(probabilities, float, "CW")
+    wanted = np.require(probabilities, float, ["C", "W"])
     table = np.eye(wanted.shape[1]) if pair is None else pair
     field = Field(graph, np.zeros_like(wanted), table, np.full(len(graph.edges), float(beta)))
     starts, neighbours, _, _ = slots_of(graph)

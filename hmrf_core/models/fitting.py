@@ -52,6 +52,7 @@ def _fit_census(graph: Graph, evidence: Evidence) -> Floats:
     rng = np.random.default_rng(0)
     likelihoods = np.zeros((graph.size, evidence.classes))
     likelihoods[evidence.visited] = evidence.log_likelihoods
+    state: Ints
     state = (likelihoods + 1e-9 * rng.random(likelihoods.shape)).argmax(axis=1)
     fits = [_pseudolikelihood(graph, state, np.zeros(evidence.classes + 1))]
     if np.isfinite(likelihoods).sum() == graph.size:

@@ -5,6 +5,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 from scipy.special import logsumexp, softmax
 
 from hmrf_core.inference.bp import critical_coupling, propagate
+from hmrf_core.inference.field import Field
 from hmrf_core.inference.topology import waves
 from hmrf_core.sites.graph import Graph
 from tests import naive
@@ -75,3 +76,9 @@ def test_the_critical_coupling_of_known_graphs():
     assert critical_coupling(lattice(100, 100)) == pytest.approx(np.log(2), rel=0.01)
     assert critical_coupling(lattice(100, 100, HEXAGONAL)) == pytest.approx(np.log(1.5), rel=0.01)
     assert critical_coupling(random_tree(500, np.random.default_rng(0))) == np.inf
+
+
+def test_a_table_that_keeps_only_two_classes_apart_is_not_taken_for_potts():
+    pair = np.array([[0, 0, 0], [0, 0, -2], [0, -2, 0]])
+    field = Field(lattice(1, 3), np.log([[1, 5, 1], [1, 1, 1], [1, 1, 2]]), pair, np.ones(2))
+    assert_allclose(propagate(field).probabilities, naive.marginals(field), atol=1e-6)
