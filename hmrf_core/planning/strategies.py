@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from hmrf_core.errors import InputError
 from hmrf_core.planning.costs import ROUNDING
+from hmrf_core.planning.outings import is_paid_outing, next_stops
 from hmrf_core.planning.problem import Problem, Sample
 
 
@@ -35,8 +36,6 @@ STRATEGIES = {
     "random": Strategy("simple_random", False, "A simple random sample."),
 }
 _FAR_SIGHTED = ("auto", "look-ahead")
-_HORIZON = 150
-"""The most stops that are routed ahead to choose the next ones."""
 
 
 def strategy_name(name: str) -> str:
@@ -55,14 +54,6 @@ def choose(problem: Problem, size: int | None, strategy: str) -> Sample:
         return Sample.of()
     if problem.remaining + ROUNDING < problem.costs.least:
         return replace(Sample.of(), shortfall="No visit fits the budget that is left. Raise it.")
-    if size is not None and strategy in _FAR_SIGHTED and _on_paid_outing(problem):
-        # The best next stops are the first of the best route for all the time that is left.
-        whole = module.choose(problem, max(size, _HORIZON))
-        return whole[:size] if len(whole) >= size else module.choose(problem, size)
+    if size is not None and strategy in _FAR_SIGHTED and is_paid_outing(problem):
+        return next_stops(problem, size, module.choose)
     return module.choose(problem, size)
-
-
-def _on_paid_outing(problem: Problem) -> bool:
-    fleet = problem.fleet
-    paid = fleet is not None and fleet.day_hours is None and fleet.cost_per_metre > 0
-    return paid and problem.visits_left is not None

@@ -1,0 +1,41 @@
+"""The next stops of an outing are the first stops of a route for all the time that is left."""
+
+from collections.abc import Callable
+from dataclasses import replace
+
+import numpy as np
+
+from hmrf_core.planning.costs import ROUNDING
+from hmrf_core.planning.problem import Problem, Sample
+from hmrf_core.planning.routes import leg_metres
+
+_HORIZON = 150
+"""The most stops that are routed ahead."""
+
+
+def is_paid_outing(problem: Problem) -> bool:
+    """Whether one crew is out on a budget that its travel uses up."""
+    fleet = problem.fleet
+    paid = fleet is not None and fleet.day_hours is None and fleet.cost_per_metre > 0
+    return paid and problem.visits_left is not None
+
+
+def next_stops(problem: Problem, size: int, choose: Callable[[Problem, int], Sample]) -> Sample:
+    """Only the next stops reserve their dearest results; the later ones cost what is expected.
+
+    A route that reserved for all of them would turn home early, with time to spare.
+    """
+    costs = problem.costs
+    sites = np.arange(len(problem.layout))[:: max(len(problem.layout) // 1000, 1)]
+    extra = problem.result_chances(sites, problem.methods[0]).mean(axis=0) @ costs.results
+    expected = replace(costs, results=np.full(len(costs.results), extra))
+    first = choose(problem.but(costs=expected), max(size, _HORIZON))[:size]
+    return first if len(first) == size and _gets_home(problem, first) else choose(problem, size)
+
+
+def _gets_home(problem: Problem, sample: Sample) -> bool:
+    assert problem.fleet is not None
+    home = np.hypot(*(problem.layout.xy[sample.sites[-1]] - problem.fleet.base))
+    travel = (leg_metres(problem, sample).sum() + home) * problem.fleet.cost_per_metre
+    visits = problem.costs.worst(sample.sites, sample.methods).sum()
+    return bool(travel + visits <= problem.remaining + ROUNDING)
