@@ -18,7 +18,7 @@ import numpy as np
 import hmrf_core as hmrf
 from benchmarks.table import Row, targets
 from hmrf_core.files.project import create_project
-from tests.browser.driver import ROOT, Server, Tab, chromium
+from tests.browser.driver import HMRF, ROOT, Server, Tab, chromium
 
 SIZES = (400, 10**4, 10**5, 10**6)
 CLICKS = 15
@@ -110,7 +110,7 @@ def first_map(browser, folder):
     """From starting `hmrf` to an example's map, in a browser with an empty cache."""
     with browser.new_page() as page:
         start = time.perf_counter()
-        with Server(folder, ["-c", "from hmrf_core.cli import main; main()"]) as server:
+        with Server(folder, HMRF) as server:
             page.goto(server.url, wait_until="commit")
             page.wait_for_function("document.querySelector('.hmrf-map image')", timeout=0)
             return time.perf_counter() - start

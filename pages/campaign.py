@@ -28,6 +28,4 @@ with panel:
         tasks = {task: task for task in TASKS}
         task = switch("Task", tasks, "task", bind="query-params", width="stretch")
         TASKS[task].show(survey, now, view)
-        if section := fold("Strategy", "tune"):
-            with section:
-                aims.strategy(survey.settings)
+        fold("Strategy", "tune", aims.strategy, survey.settings)

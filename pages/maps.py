@@ -23,15 +23,9 @@ with view:
     show_map(survey.sites, layer, marks, details=site_facts(survey, posterior))
 
 with panel:
-    if section := fold("Download the maps", "download"):
-        with section:
-            reading.export(survey, choice)
-    if section := fold("Download a report", "description"):
-        with section:
-            reading.report(survey)
-    if section := fold("Inference", "tune"):
-        with section:
-            reading.inference(survey, posterior)
+    fold("Download the maps", "download", reading.export, survey, choice)
+    fold("Download a report", "description", reading.report, survey)
+    fold("Inference", "tune", reading.inference, survey, posterior)
 
 if posterior is not None:
     with summary:

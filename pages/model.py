@@ -13,28 +13,16 @@ with panel:
     detection.main_chance(settings)
     effort.budget(settings)
     aims.goal(settings)
-    if section := fold("Classes", "category"):
-        with section:
-            pattern.classes(settings)
-    if section := fold("Pattern and habitat", "blur_on"):
-        with section:
-            pattern.model(survey)
-    if section := fold("Detection and survey methods", "visibility"):
-        with section:
-            detection.details(settings)
-    if section := fold("Costs", "payments"):
-        with section:
-            effort.costs(survey)
-    if travel := fold("Travel and crews", "route"):
-        with travel:
-            effort.travel(settings)
-    if section := fold("Target, spacing and moves", "rule"):
-        with section:
-            aims.rules(settings)
+    fold("Classes", "category", pattern.classes, settings)
+    fold("Pattern and habitat", "blur_on", pattern.model, survey)
+    fold("Detection and survey methods", "visibility", detection.details, settings)
+    fold("Costs", "payments", effort.costs, survey)
+    placing_base = fold("Travel and crews", "route", effort.travel, settings)
+    fold("Target, spacing and moves", "rule", aims.rules, settings)
 
 with view:
     views = {"draws": "Example maps", "lessons": "What the visits show"}
-    if travel and settings.travel:
+    if placing_base:
         model_views.base_map(survey)
     elif switch("View", views, "model-view") == "draws":
         model_views.example_maps(survey)

@@ -20,16 +20,14 @@ with panel:
             plan = planning.by_hand(survey) if by_hand else planning.recommended(survey)
         tool = planning.picker(survey) if by_hand else None
         worth, take_away = st.container(), st.container()
-        if section := fold("Goal and strategy", "tune"):
-            with section:
-                aims.goal(survey.settings)
-                aims.strategy(survey.settings)
+        fold("Goal and strategy", "tune", aims.goal_and_strategy, survey.settings)
 
 with view:
     planning.plan_map(survey, plan, tool)
 
 if plan is not None:
-    with take_away:
-        planning.take_away(survey, plan)
+    if len(plan):
+        with take_away:
+            fold("Download or send out", "download", planning.take_away, survey, plan)
     with worth:
         planning.worth(plan)

@@ -1,7 +1,7 @@
 """The parts that every page is built from."""
 
-from collections.abc import Mapping
-from typing import TYPE_CHECKING, Any, TypeVar
+from collections.abc import Callable, Mapping
+from typing import TYPE_CHECKING, Any, ParamSpec, TypeVar
 
 import streamlit as st
 from streamlit.delta_generator import DeltaGenerator
@@ -16,6 +16,8 @@ if TYPE_CHECKING:
     from plotly.graph_objects import Figure
 
 Option = TypeVar("Option")
+Shown = TypeVar("Shown")
+Given = ParamSpec("Given")
 
 
 def header(
@@ -76,10 +78,13 @@ def switch(label: str, options: Mapping[Option, str], key: str, **keywords: Any)
     return chosen
 
 
-def fold(label: str, icon: str) -> DeltaGenerator | None:
-    """A folded section, or None while it is shut, so that it costs nothing then."""
+def fold(
+    label: str, icon: str, draw: Callable[Given, Shown], *args: Given.args, **more: Given.kwargs
+) -> Shown | None:
+    """A folded section. It is drawn only while it is open, so that it costs nothing otherwise."""
     section = st.expander(label, icon=f":material/{icon}:", key=f"fold-{label}", on_change="rerun")
-    return section if section.open else None
+    with section:
+        return draw(*args, **more) if section.open else None
 
 
 def row(**keywords: Any) -> DeltaGenerator:

@@ -97,6 +97,7 @@ def show_map(
         "corners": frame.to_map(tool.corners).tolist() if isinstance(tool, Sketch) else [],
         "tool": _tool_name(tool),
         "size": size,
+        "kind": "cells" if sites is None else sites.kind,
     }
     _component(
         key=key,

@@ -6,14 +6,15 @@ import streamlit as st
 
 from hmrf_core.campaign.plan import Plan
 from hmrf_core.charts.captions import counted, value_words
-from hmrf_core.charts.colours import map_layer
+from hmrf_core.charts.colours import class_layer, map_layer
 from hmrf_core.charts.curves import budget_curve
 from hmrf_core.charts.marks import base_marks, pending_marks, stop_marks, visit_marks
+from hmrf_core.errors import InputError
 from hmrf_core.survey import Survey
 from hmrf_core.ui import session
 from hmrf_core.ui.downloads import offer_site_list
 from hmrf_core.ui.jobs import compute
-from hmrf_core.ui.layout import chart, fold, row, say
+from hmrf_core.ui.layout import chart, row, say
 from hmrf_core.ui.map_view import Pick, Picker, show_map
 from hmrf_core.ui.notices import action, show_notes
 from hmrf_core.ui.site_facts import site_facts
@@ -45,12 +46,14 @@ def picker(survey: Survey) -> Picker:
 
 
 def plan_map(survey: Survey, plan: Plan | None, tool: Picker | None) -> None:
-    """The plan over what is known so far; before any visit, over the bare sites."""
+    """The plan over what is known so far; before any visit, over the open and no-go sites."""
     shown = st.container()
     layer = None
     if survey.visits:
         work = partial(map_layer, survey, "probability")
         layer = compute("plan-map", survey.state, work, "Mapping")
+    elif (closed := survey.settings.closed.mask(survey.sites)).any():
+        layer = class_layer("", closed.astype(int), ["open", "no-go"])
     marks = [
         *visit_marks(survey),
         *pending_marks(survey),
@@ -88,18 +91,22 @@ def _value_sentence(plan: Plan) -> str:
 
 def take_away(survey: Survey, plan: Plan) -> None:
     """Download a plan, or send it out."""
-    if len(plan) and (section := fold("Download or send out", "download")):
-        with section:
-            offer_site_list(survey, plan)
-            send_button(plan)
+    offer_site_list(survey, plan)
+    send_button(survey, plan)
 
 
-def send_button(plan: Plan, primary: bool = False) -> None:
+def send_button(survey: Survey, plan: Plan, label: str = "", primary: bool = False) -> None:
+    @action
+    def send() -> None:
+        project = session.project()
+        if project.state is not survey.state:
+            raise InputError("The project has changed since this plan was made. Check it again.")
+        project.send(plan)
+
     st.button(
-        f"Send out {counted(len(plan), 'site')}",
+        label or f"Send out {counted(len(plan), 'site')}",
         type="primary" if primary else "secondary",
         icon=":material/outbound:",
         help="They wait on the Campaign page for their results, and later plans count on them.",
-        on_click=action(session.project().send),
-        args=[plan],
+        on_click=send,
     )

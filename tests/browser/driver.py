@@ -14,6 +14,8 @@ from playwright.sync_api import expect, sync_playwright
 
 ROOT = Path(__file__).resolve().parents[2]
 CHROMIUM = shutil.which("chromium") or shutil.which("chromium-browser")
+HMRF = ["-c", "from hmrf_core.cli import main; main()"]
+"""The arguments with which Python runs the `hmrf` command."""
 FLAGS = [
     "--disable-background-networking",
     "--disable-component-update",
@@ -187,7 +189,7 @@ class Tab:
 
     @property
     def picture(self):
-        return self.map.locator("image").last.get_attribute("href")
+        return self.map.locator("image").first.get_attribute("href")
 
     @property
     def numbers(self):

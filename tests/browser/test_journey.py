@@ -28,7 +28,7 @@ def plan_record_and_download(tab, name, saved, folder):
         tab.click(result)
     assert [visit.result for visit in saved(name).visits.values()] == [1, 0, 1]
     tab.go("Maps")
-    expect(tab.map.locator("image")).not_to_have_attribute("href", before)
+    expect(tab.map.locator("image").first).not_to_have_attribute("href", before)
     assert tab.download_maps(folder, "PNG").read_bytes().startswith(b"\x89PNG")
     return dict(zip(plan.site_ids, waypoints, strict=True))
 

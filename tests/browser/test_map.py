@@ -42,6 +42,7 @@ def test_hover_legend_and_scale_bar(tab, project):
     tip = hover(tab, cell(tab, 1, 1))
     expect(tip).to_have_text(f"S0014Probability of presence: {chance:.0%}Results: present")
     expect(tab.map.locator(".hmrf-legend")).to_contain_text("Probability of presence")
+    expect(tab.map.locator("image")).to_have_count(2)  # The sites, and their outlines.
     bar, box = tab.map.locator(".hmrf-scale"), tab.map.bounding_box()
     metres = float(bar.inner_text().removesuffix(" m"))
     pixels_per_metre = (box["height"] - MARGINS) / 120

@@ -5,6 +5,8 @@ import sys
 
 from playwright.sync_api import expect
 
+from tests.browser.driver import HMRF
+
 
 def test_ten_results_survive_a_reload_and_a_restart(tab, project, server):
     tab.open("campaign", project.path.stem)
@@ -75,8 +77,7 @@ def test_the_command_line_writes_while_the_app_is_open(tab, project, tmp_path):
     tab.open("campaign", project.path.stem)
     results = tmp_path / "results.csv"
     results.write_text("site_id,result\nS0001,1\nS0002,0\n")
-    command = [sys.executable, "-c", "from hmrf_core.cli import main; main()"]
-    subprocess.run([*command, "record", project.path, results], check=True)
+    subprocess.run([sys.executable, *HMRF, "record", project.path, results], check=True)
     tab.click("present")
     expect(tab.metric("Visits")).to_have_text("3")
 

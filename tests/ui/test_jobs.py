@@ -52,3 +52,21 @@ def test_long_work_shows_progress_and_can_be_cancelled_and_started_again():
     assert "cancelled" in app.caption[0].value
     app.session_state.release.set()
     assert app.button("restart-job").click().run().text[0].value == "done"
+
+
+def _interrupted_callback():
+    import streamlit as st
+    from streamlit.runtime.scriptrunner import get_script_run_ctx
+
+    from hmrf_core.ui.notices import action
+
+    def save():
+        get_script_run_ctx().script_requests.request_stop()  # As the user's next click does.
+        st.session_state.saved = True
+
+    st.button("Save", on_click=action(save))
+
+
+def test_an_action_runs_to_its_end_when_the_next_click_arrives():
+    app = AppTest.from_function(_interrupted_callback, default_timeout=120).run()
+    assert app.button[0].click().run().session_state.saved

@@ -90,6 +90,28 @@ def test_a_site_without_access_is_replaced(project):
     assert [stop.batch for stop in project.pending] == [1, 1, 2]
 
 
+def test_a_typed_result_is_checked_saved_and_corrected(project):
+    first, _ = project.send(project.plan(2))
+    page = Page("campaign", project)
+    page.set("Task", "Batches")
+    page.set("1", "perhaps")
+    assert "none of the classes" in page.text("error")
+    page.set("1", "yes")
+    page.set("1", "no")
+    assert [(v.site_id, v.result, v.batch) for v in project.visits.values()] == [
+        (first.site_id, 0, 1)
+    ]
+
+
+def test_a_plan_from_before_another_writers_change_is_not_sent_out(project):
+    page = Page("plan", project, ["Download or send out"])
+    hmrf.open_project(project.path).configure(budget=2)
+    page.click("Send out 6")
+    assert not project.pending
+    page.click("Send out 2")
+    assert len(project.pending) == 2
+
+
 def test_a_visit_is_corrected_with_its_history(project):
     project.record({"S0001": 0})
     page = Page("campaign", project)

@@ -32,8 +32,10 @@ def show(survey: Survey, now: Standing | None, view: DeltaGenerator) -> None:
     with st.container():
         if survey.pending:
             _pending(survey)
-    if section := fold("Plan another batch", "add") if survey.pending else st.container():
-        with section:
+    if survey.pending:
+        plan = fold("Plan another batch", "add", _next_batch, survey) or plan
+    else:
+        with st.container():
             plan = _next_batch(survey)
     undo_button(survey)
     with view:
@@ -64,7 +66,7 @@ def _next_batch(survey: Survey) -> Plan | None:
     if plan is not None:
         show_notes(plan.notes)
         if len(plan):
-            send_button(plan, primary=True)
+            send_button(survey, plan, primary=True)
         ahead = compute("outlook", plan, partial(outlook, survey.state, plan), "Looking ahead")
         if ahead:
             (st.success if ahead.stop else st.caption)(plain(ahead.advice))
@@ -81,26 +83,23 @@ def _replacements(survey: Survey) -> Plan | None:
         offer = f"In their place: {listed(plan.site_ids)}." if plan else ""
         say(f"{counted(len(lost), 'site')} of the last batch could not be surveyed. {offer}")
         if plan:
-            st.button("Send out replacements", on_click=action(session.project().send), args=[plan])
+            send_button(survey, plan, "Send out replacements")
     return plan
 
 
 def _pending(survey: Survey) -> None:
     st.subheader(f"{counted(len(survey.pending), 'site')} sent out", anchor=False)
-    if section := fold("Download for the field", "download"):
-        with section:
-            offer_site_list(survey, survey.pending)
+    fold("Download for the field", "download", offer_site_list, survey, survey.pending)
     with st.container():
         _results_table(survey)
-    if section := fold("Date and observer", "edit_note"):
-        with section:
-            detail_widgets()
-    if section := fold("Recall sites", "keyboard_return"):
-        with section:
-            sites = [stop.site_id for stop in survey.pending]
-            help = "Sites that will not be visited after all. Their budget is freed."
-            chosen = st.multiselect("Sites", sites, help=help, placeholder="All")
-            st.button("Recall", on_click=action(session.project().recall), args=[chosen or sites])
+    fold("Date and observer", "edit_note", detail_widgets)
+    fold("Recall sites", "keyboard_return", _recall, [stop.site_id for stop in survey.pending])
+
+
+def _recall(sites: list[str]) -> None:
+    help = "Sites that will not be visited after all. Their budget is freed."
+    chosen = st.multiselect("Sites", sites, help=help, placeholder="All")
+    st.button("Recall", on_click=action(session.project().recall), args=[chosen or sites])
 
 
 def _results_table(survey: Survey) -> None:

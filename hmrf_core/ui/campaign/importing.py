@@ -46,7 +46,7 @@ def _previewed(survey: Survey, uploads: list[Upload]) -> _Preview | None:
         "These are old records",
         help="Records from before the campaign inform the map and use no budget.",
     )
-    with st.expander("Coordinates and dates", icon=":material/tune:"):
+    with st.expander("Coordinates, dates and sheets", icon=":material/tune:"):
         crs = crs_box("For records by x and y that are not in the coordinates of the sites.")
         day_first = st.selectbox(
             "03/05/2024 is",
@@ -54,7 +54,8 @@ def _previewed(survey: Survey, uploads: list[Upload]) -> _Preview | None:
             format_func=_DATES.__getitem__,
             help="Needed only where no date in the file shows which comes first.",
         )
-    options = {"old": old, "crs": crs, "day_first": day_first}
+        layer = st.text_input("Sheet or layer", help="Its name, where the file has several.")
+    options = {"old": old, "crs": crs, "day_first": day_first, "layer": layer.strip() or None}
     work = partial(_read, survey, uploads, options)
     preview = compute("import", (survey.state, uploads, options), work, "Reading the file")
     if preview is None:

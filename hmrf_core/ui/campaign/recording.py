@@ -16,6 +16,7 @@ from hmrf_core.campaign.state import State
 from hmrf_core.campaign.visits import NO_ACCESS, NOT_HABITAT, result_name
 from hmrf_core.charts.marks import chosen_mark, next_mark
 from hmrf_core.errors import InputError
+from hmrf_core.sites.sites import Sites
 from hmrf_core.survey import Survey
 from hmrf_core.ui import session
 from hmrf_core.ui.campaign.field_map import Standing, field_map, next_plan
@@ -40,10 +41,7 @@ def show(survey: Survey, now: Standing | None, view: DeltaGenerator) -> None:
         else:
             st.caption("Click a site on the map to record a visit.")
     undo_button(survey)
-    if section := fold("Date, observer and note", "edit_note"):
-        with section:
-            detail_widgets()
-            st.text_input("Note", key=_note_key(), help="It goes with the next result only.")
+    fold("Date, observer and note", "edit_note", _details_and_note)
 
     def choose(pick: Pick) -> None:
         st.session_state.site = survey.sites.ids[pick.rows[0]] if len(pick.rows) else None
@@ -82,34 +80,39 @@ def _card(survey: Survey, stop: Stop, why: str) -> None:
             help = "How the site was surveyed."
             method = st.selectbox("Method", methods, planned, key=f"method-{stop!r}", help=help)
 
-        def button(result: int | str, **look: Any) -> None:
-            st.button(
-                plain(result_name(result, survey.settings.classes)),
-                key=f"result-{result}-{turn}-{stop.site_id}",
-                on_click=_record,
-                args=[turn, stop.replace(method=method), result],
-                **look,
-            )
+        def button(result: str, **look: Any) -> None:
+            # A key of its own for each turn keeps a late click from landing on the next site.
+            key = f"result-{result}-{turn}-{stop.site_id}"
+            args = survey.sites, turn, stop.replace(method=method), result
+            st.button(plain(result), key=key, on_click=_record, args=args, **look)
 
         with row():
-            for number in range(len(survey.settings.classes)):
-                button(number, type="primary", width="stretch")
+            for name in survey.settings.classes:
+                button(name, type="primary", width="stretch")
             button(NO_ACCESS, type="tertiary")
             button(NOT_HABITAT, type="tertiary")
 
 
 @action
-def _record(turn: int, stop: Stop, result: int | str) -> None:
+def _record(sites: Sites, turn: int, stop: Stop, result: str) -> None:
     if turn != st.session_state.turn:  # The second half of a double click.
         return
+    project = session.project()
+    if (project.sites.bounds, len(project.sites)) != (sites.bounds, len(sites)):
+        raise InputError("The sites were changed elsewhere. Find the site again, and record it.")
     note = st.session_state.get(_note_key(), "")
     more = {"method": stop.method, "batch": stop.batch, "note": note, **details()}
-    session.project().record({stop.site_id: result}, **more)
+    project.record({stop.site_id: result}, **more)
     st.session_state.update(turn=turn + 1, site=None)
 
 
 def _note_key() -> str:
     return f"note-{st.session_state.get('turn', 0)}"
+
+
+def _details_and_note() -> None:
+    detail_widgets()
+    st.text_input("Note", key=_note_key(), help="It goes with the next result only.")
 
 
 def detail_widgets() -> None:

@@ -40,6 +40,11 @@ def strategy(settings: Settings) -> None:
     bound.number(root["seed"], "Random seed", help, step=1)
 
 
+def goal_and_strategy(settings: Settings) -> None:
+    goal(settings)
+    strategy(settings)
+
+
 def rules(settings: Settings) -> None:
     root = Setting(settings)
     bound.number(

@@ -53,11 +53,12 @@ def costs(survey: Survey) -> None:
     )
 
 
-def travel(settings: Settings) -> None:
+def travel(settings: Settings) -> bool:
+    """Returns whether travel is counted."""
     travel = Setting(settings)["travel"]
     help = "Choose sites with the way between them in mind, and give each crew an ordered route."
     if not bound.optional(travel, "Count travel", help, Travel()):
-        return
+        return False
     bound.number(travel["speed"], "Speed (km/h)", "How fast crews go, as the crow flies.")
     with row(wrap=False):
         help = "Each day's route leaves the base and is back within this time."
@@ -71,6 +72,7 @@ def travel(settings: Settings) -> None:
         help = "What an hour on the way takes from the budget."
         bound.number(travel["hourly_cost"], "Cost of an hour of travel", help)
     _base(travel["base"])
+    return True
 
 
 def _base(base: Setting) -> None:

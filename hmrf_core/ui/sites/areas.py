@@ -54,9 +54,8 @@ def show(survey: Survey) -> tuple[Layer, Picker | None]:
         if path not in _FIXED or chosen.any():
             st.button(label, on_click=action(setting.remove))
     say(f"{meaning} {'' if brush == 'move' else 'Click sites, or drag a loop around them.'}")
-    if len(sites.columns.columns) and (section := fold("Take them from a column", "table_chart")):
-        with section:
-            _from_column(sites, setting)
+    if list(sites.columns):
+        fold("Take them from a column", "table_chart", _from_column, sites, setting)
     bound.new_name("Add a zone", _ZONE, _add_zone)
 
     def paint(pick: Pick) -> None:

@@ -4,7 +4,7 @@ from functools import partial
 
 import streamlit as st
 
-from hmrf_core.files.project import project_bytes
+from hmrf_core.files.project import Project, project_bytes
 from hmrf_core.files.projects_folder import SUFFIX
 from hmrf_core.files.settings_file import apply_settings, read_settings, settings_text
 from hmrf_core.files.uploads import Upload
@@ -20,22 +20,25 @@ from hmrf_core.ui.uploads import empty_uploaders, uploader
 def show(survey: Survey) -> None:
     project = session.project()
     say(f"Everything is saved as you go, in {project.path}")
-    if section := fold("Download the project", "download"):
-        with section:
-            st.caption("One file, to keep or to open on another computer.")
-            offer("project", survey.state, partial(project_bytes, project), SUFFIX)
-    if section := fold("Settings as a file", "settings"):
-        with section:
-            text = partial(settings_text, survey.settings)
-            offer("settings", survey.state, text, ".toml", "settings")
-            if upload := uploader("Apply a settings file", "It changes only what it names."):
-                _apply(survey, upload)
+    fold("Download the project", "download", _download, survey, project)
+    fold("Settings as a file", "settings", _settings_file, survey)
     st.button(
         "Change the sites",
         icon=":material/edit:",
         help="Redraw the outline or load another file. Visits carry over by their place.",
         on_click=lambda: st.session_state.update(changing=True),
     )
+
+
+def _download(survey: Survey, project: Project) -> None:
+    st.caption("One file, to keep or to open on another computer.")
+    offer("project", survey.state, partial(project_bytes, project), SUFFIX)
+
+
+def _settings_file(survey: Survey) -> None:
+    offer("settings", survey.state, partial(settings_text, survey.settings), ".toml", "settings")
+    if upload := uploader("Apply a settings file", "It changes only what it names."):
+        _apply(survey, upload)
 
 
 def _apply(survey: Survey, upload: Upload) -> None:

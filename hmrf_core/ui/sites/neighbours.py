@@ -49,9 +49,7 @@ def show(survey: Survey) -> None:
     say(f"{len(graph.edges):,} links, {graph.degrees.mean():.1f} neighbours a site on average.")
     if alone := isolated(layout):
         st.warning(plain(f"Without a neighbour: {listed(alone, 20)}."))
-    if section := fold("A network of farms or waters (edge list)", "hub"):
-        with section:
-            _edge_list(survey, setting)
+    fold("A network of farms or waters (edge list)", "hub", _edge_list, survey, setting)
 
 
 def _edge_list(survey: Survey, setting: Setting) -> None:

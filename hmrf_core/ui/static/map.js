@@ -3,7 +3,7 @@
 import { tiles } from "./basemap.js";
 import { element, fillLegend, fillScale, furnish } from "./furniture.js";
 import { watchPointer } from "./pointer.js";
-import { markTraces, pathTrace } from "./traces.js";
+import { isTraced, markTrace, overlay, pathTrace } from "./traces.js";
 
 const CONFIG = { displayModeBar: false, scrollZoom: true, doubleClick: false, showTips: false };
 const AXIS = { visible: false, showgrid: false, zeroline: false };
@@ -49,7 +49,7 @@ class SiteMap {
       this.corners = data.corners;
     }
     Object.assign(this, { data, send });
-    Object.assign(this.root.dataset, { tool: data.tool, size: data.size });
+    Object.assign(this.root.dataset, { tool: data.tool, size: data.size, kind: data.kind });
     this.root.setAttribute("aria-label", `Map: ${data.legend?.title ?? "sites"}`);
     this.parts.basemap.hidden = !data.located;
     this.parts.basemap.setAttribute("aria-pressed", Boolean(data.basemap));
@@ -77,6 +77,11 @@ class SiteMap {
     const { x, y, unit } = views.get(this.data.ground) ?? this.whole();
     const [dx, dy] = [(unit * width) / 2, (unit * height) / 2];
     return [x - dx, y - dy, x + dx, y + dy];
+  }
+
+  /** Map units per pixel. */
+  unit() {
+    return (views.get(this.data.ground) ?? this.whole()).unit;
   }
 
   whole() {
@@ -146,29 +151,42 @@ class SiteMap {
     ]);
     if (turn !== this.turn) return;
     const first = !this.plot.on;
-    await Plotly.react(this.plot, this.traces(view, outlines), this.layout(view, bounds), CONFIG);
+    await Plotly.react(this.plot, this.traces(), this.layout(view, outlines, bounds), CONFIG);
     if (first) this.plot.on("plotly_relayout", () => this.moved());
     fillLegend(this.parts.legend, data.legend, data.marks);
-    fillScale(this.parts.scale, (data.metres * (bounds[2] - bounds[0])) / this.size[0], data.located);
+    fillScale(this.parts.scale, data.metres * this.unit(), data.located);
     this.parts.hint.textContent = view?.hint ?? "";
     this.root.dataset.drawn = data.version;
   }
 
-  traces(view, outlines) {
-    const ring = [...this.corners, ...this.corners.slice(0, 1)];
-    const drawn = { x: ring.map(([x]) => x), y: ring.map(([, y]) => y) };
+  traces() {
+    const traces = this.data.marks.filter(isTraced).map(markTrace);
+    if (!this.corners.length) return traces;
+    const ring = [...this.corners, this.corners[0]];
+    const path = { x: ring.map(([x]) => x), y: ring.map(([, y]) => y) };
+    return [...traces, pathTrace(path, { color: "#d55e00", width: 2 }, "lines+markers")];
+  }
+
+  images(view, outlines, bounds) {
+    const basemap = this.data.basemap ? tiles(this.data.basemap.url, bounds, this.size[0]) : [];
+    if (!view) return basemap;
+    const lines = [
+      { path: outlines, colour: "rgba(110, 122, 118, 0.3)", width: 0.7 },
+      { path: view.links, colour: "rgba(213, 94, 0, 0.7)", width: 1 },
+    ].filter(({ path }) => path);
+    const dots = this.data.marks.filter((marks) => !isTraced(marks));
+    // Plotly tells images apart by their place, so this one reaches a pixel further east.
+    const [west, south, east, north] = bounds;
+    const wider = [west, south, east + this.unit(), north];
     return [
-      pathTrace(outlines, { color: "rgba(110, 122, 118, 0.3)", width: 0.7 }),
-      pathTrace(view?.links, { color: "rgba(213, 94, 0, 0.7)", width: 1 }),
-      ...this.data.marks.flatMap(markTraces),
-      { ...pathTrace(drawn, { color: "#d55e00", width: 2 }), mode: "lines+markers" },
+      ...basemap,
+      { source: view.image, bounds, opacity: basemap.length ? 0.72 : 1 },
+      { source: overlay(lines, dots, wider, this.unit()), bounds: wider },
     ];
   }
 
-  layout(view, bounds) {
+  layout(view, outlines, bounds) {
     const [width, height] = this.size;
-    const basemap = this.data.basemap ? tiles(this.data.basemap.url, bounds, width) : [];
-    const sites = view ? [{ source: view.image, bounds, opacity: basemap.length ? 0.72 : 1 }] : [];
     return {
       template: {},
       width,
@@ -182,15 +200,15 @@ class SiteMap {
       dragmode: this.data.tool === "lasso" ? false : "pan",
       xaxis: { ...AXIS, range: [bounds[0], bounds[2]] },
       yaxis: { ...AXIS, range: [bounds[1], bounds[3]] },
-      images: [...basemap, ...sites].map(placed),
+      images: this.images(view, outlines, bounds).map(placed),
     };
   }
 
   /** Plotly has panned or zoomed: keep its view, and redraw once the hand is still. */
   moved() {
     const [[west, east], [south, north]] = ["xaxis", "yaxis"].map((a) => this.plot.layout[a].range);
-    const view = { x: (west + east) / 2, y: (south + north) / 2, unit: (east - west) / this.size[0] };
-    views.set(this.data.ground, view);
+    const unit = (east - west) / this.size[0];
+    views.set(this.data.ground, { x: (west + east) / 2, y: (south + north) / 2, unit });
     this.turn++;
     clearTimeout(this.settling);
     this.settling = setTimeout(() => this.draw(), SETTLE_MS);

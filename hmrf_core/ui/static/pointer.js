@@ -43,8 +43,7 @@ function follow(map, first, line) {
 function finish(map, events) {
   const { tool } = map.data;
   const points = events.map((event) => map.place(event));
-  const [west, , east] = map.bounds();
-  const unit = (east - west) / map.size[0];
+  const unit = map.unit();
   if (tool === "outline" && points.length === 1) map.setCorners([...map.corners, ...points]);
   if (tool === "lasso" || (tool === "click" && points.length === 1)) map.send("pick", { points, unit });
 }
@@ -61,8 +60,7 @@ function watchHover(map) {
     if (event.buttons || !map.data.version) return hide();
     clearTimeout(timer);
     const mine = (timer = setTimeout(async () => {
-      const [west, , east] = map.bounds();
-      const lines = await map.ask("site", { at: map.place(event), unit: (east - west) / map.size[0] });
+      const lines = await map.ask("site", { at: map.place(event), unit: map.unit() });
       if (mine === timer) fillTip(map.parts.tip, lines ?? [], pixel(map, event), map.size);
     }, HOVER_MS));
   });

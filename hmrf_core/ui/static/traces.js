@@ -1,19 +1,53 @@
-// Plotly traces for what lies over the sites. Their only text is numbers.
+// What lies over the sites. Its only text is numbers.
+//
+// Plotly spends a tenth of a millisecond on each marker and vertex at every redraw, so the many
+// plain ones go into one SVG image, and only routes and a few markers are traces.
 
 const LABEL_SIZE = 11;
+const MOST_TRACED = 10;
+const CROSS = [1, 1, 1, -1, -1, -1, 1, -1, -1, -1, -1, 1, -1, -1, -1, 1, 1, 1, -1, 1, 1, 1];
+
+// Outlines around the origin, for a radius of r pixels, drawn from a marker's centre.
+const SYMBOLS = {
+  circle: (r) => `m${-r},0a${r},${r} 0 1,0 ${2 * r},0a${r},${r} 0 1,0 ${-2 * r},0`,
+  square: (r) => `m${-r},${-r}h${2 * r}v${2 * r}h${-2 * r}z`,
+  diamond: (r, d = 1.3 * r) => `m0,${-d}l${d},${d} ${-d},${d} ${-d},${-d}z`,
+  x: (r) => `m0,${0.57 * r}l${CROSS.map((step) => step * 0.57 * r)}z`,
+};
+
+export const isTraced = (marks) => marks.route || marks.numbers || marks.x.length <= MOST_TRACED;
 
 /** Lines through {x, y}, broken wherever a coordinate is null. */
-export function pathTrace(path, line) {
-  return { type: "scatter", mode: "lines", x: path?.x ?? [], y: path?.y ?? [], line };
+export function pathTrace({ x, y }, line, mode = "lines") {
+  return { type: "scatter", mode, x, y, line };
 }
 
-export function markTraces({ x, y, numbers, route, symbol, size, fill, edge, ink }) {
-  if (route) return [pathTrace({ x, y }, { color: fill, width: 2 })];
+export function markTrace({ x, y, numbers, route, symbol, size, fill, edge, ink }) {
+  if (route) return pathTrace({ x, y }, { color: fill, width: 2 });
   const marker = { symbol, size, color: fill, line: { color: edge, width: size > 12 ? 1.5 : 1 } };
   const labels = numbers && {
     mode: "markers+text",
     text: numbers.map(String),
     textfont: { color: ink, size: LABEL_SIZE, weight: 600 },
   };
-  return [{ type: "scatter", mode: "markers", x, y, marker, ...labels }];
+  return { type: "scatter", mode: "markers", x, y, marker, ...labels };
+}
+
+/** An image of `lines` ({path, colour, width}) and plain `marks`, at `unit` map units a pixel. */
+export function overlay(lines, marks, [west, south, east, north], unit) {
+  const pixel = (x, y) => `${((x - west) / unit).toFixed(1)},${((north - y) / unit).toFixed(1)}`;
+  const strokes = lines.map(({ path: { x, y }, colour, width }) => {
+    const step = (i) => (i && x[i - 1] !== null ? "L" : "M") + pixel(x[i], y[i]);
+    const steps = x.map((value, i) => (value === null ? "" : step(i))).join("");
+    return `<path d="${steps}" fill="none" stroke="${colour}" stroke-width="${width}"/>`;
+  });
+  const dots = marks.map(({ x, y, symbol, size, fill, edge }) => {
+    const shape = SYMBOLS[symbol](size / 2);
+    const shapes = x.map((_, i) => `M${pixel(x[i], y[i])}${shape}`).join("");
+    return `<path d="${shapes}" fill="${fill}" stroke="${edge}"/>`;
+  });
+  const box = `viewBox="0 0 ${(east - west) / unit} ${(north - south) / unit}"`;
+  const paths = [...strokes, ...dots].join("");
+  const svg = `<svg xmlns="http://www.w3.org/2000/svg" ${box}>${paths}</svg>`;
+  return `data:image/svg+xml;base64,${btoa(svg)}`;
 }
