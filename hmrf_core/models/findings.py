@@ -37,7 +37,7 @@ class Finding(NamedTuple):
 class Findings:
     rows: tuple[Finding, ...]
     no_pattern: bool
-    """Whether the visits are explained about as well without any spatial pattern."""
+    """Whether the visits are explained about as well without any pattern of place or habitat."""
 
 
 @one_thread()
@@ -71,12 +71,6 @@ def _pattern(surface: Surface, rng: np.random.Generator) -> Iterator[Finding]:
         PATCH_WIDTH * parts.geometry.spacing * ranges,
         "m",
         "The width of a typical patch; in map units if the sites have no CRS.",
-    )
-    yield _summary(
-        "Pattern strength",
-        100 * (1 - shares[:, NUGGET]),
-        "%",
-        "How much of the difference between sites follows from place and habitat, not chance.",
     )
     yield _summary(
         "Local coupling",
@@ -123,10 +117,11 @@ def _habitat(surface: Surface, rng: np.random.Generator) -> Iterator[Finding]:
 
 
 def _pattern_evidence(surface: Surface) -> float:
-    """The log Bayes factor against the same model without its spatial parts."""
+    """The log Bayes factor against sites that are independent and all alike."""
     task = surface.task
-    parts, log_sizes = task.covariance.parts, task.covariance.log_sizes.copy()
-    log_sizes[LOCAL : parts.first_habitat] -= 20
+    log_sizes = task.covariance.log_sizes.copy()
+    log_sizes[LOCAL:] -= 20
     log_sizes[NUGGET] = 0
-    scattered = replace(task, covariance=replace(task.covariance, log_sizes=log_sizes))
+    level = np.full_like(task.means, task.means.mean())
+    scattered = replace(task, covariance=replace(task.covariance, log_sizes=log_sizes), means=level)
     return surface.fit.log_evidence - learn(scattered).log_evidence

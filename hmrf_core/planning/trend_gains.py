@@ -136,13 +136,12 @@ class _Shortlist:
             return np.empty(0)
         if method not in self._gains:
             own, noises = self._terms_of(method)
-            # A site's doubt falls with its standard deviation as visits are assumed around it.
-            left = np.mean(
-                [one.variances / one.start_variances for one in self._foresights], axis=0
-            )
+            if self._stakes.problem.criterion.name != "presences":
+                # A site's doubt falls with its standard deviation as visits are assumed nearby.
+                left = [one.variances / one.start_variances for one in self._foresights]
+                own = own * np.sqrt(np.mean(left, axis=0).clip(0, 1))
             lessons = sum(map(Foresight.lessons, self._foresights, noises))
-            gains = own * np.sqrt(np.clip(left, 0, 1)) + np.maximum(lessons, 0)
-            self._gains[method] = gains * self._near_ties(self.sites)
+            self._gains[method] = (own + np.maximum(lessons, 0)) * self._near_ties(self.sites)
         return self._gains[method]
 
     def gains_at(self, sites: Ints, method: int) -> Floats:

@@ -17,13 +17,14 @@ from hmrf_core.planning.trend_worlds import Worlds
 from hmrf_core.planning.worth import Curve, Value
 from hmrf_core.progress import track
 
-_WORLDS, _FEWEST_WORLDS = 64, 8
+_FEWEST_WORLDS, _MOST_WORLDS, _SIMULATED_VISITS = 8, 200, 8000
 _VISITS_PER_TILE = 250
 _TARGETS = 600
 _CURVE_POINTS = 11
 
 Rise = Callable[[Floats, Floats], Floats]
-"""From (worlds, sites, classes) probabilities now and later, each site's rise in a criterion."""
+"""From (worlds, sites, classes) probabilities now and later, (estimators, worlds, sites) rises in
+a criterion. The estimators have the same mean, and the steadiest is used."""
 
 
 def value(problem: Problem, sample: Sample) -> Value:
@@ -65,21 +66,22 @@ def _whole_map(problem: Problem, sample: Sample) -> Value:
     """The chance that the whole map is right, taking the sites' errors as independent."""
 
     def rise(now: Floats, later: Floats) -> Floats:
-        return np.log(later.max(axis=-1) / now.max(axis=-1))
+        return np.log(later.max(axis=-1) / now.max(axis=-1))[None]
 
     everywhere = problem.but(mapped=np.ones_like(problem.mapped))
     logs = _simulate(everywhere, sample, np.array([len(sample)]), rise)[0]
     logs += np.log(problem.belief.marginals().probabilities.max(axis=1)).sum()
     logs = np.minimum(logs, 0)
     log_mean = float(logsumexp(logs) - np.log(len(logs)))
-    error = float(_error(np.exp(logs)))
-    return Value(float(np.exp(log_mean)), error, "simulation, independent sites", log_mean)
+    mean, relative = float(np.exp(log_mean)), float(_error(np.exp(logs - log_mean)))
+    return Value(mean, mean * relative, "simulation, independent sites", log_mean, relative)
 
 
 def _rise_in(criterion: Criterion) -> Rise:
     """Beliefs average back to today's, so a term that is linear in their change has mean 0.
 
-    Taking off the criterion's tangent therefore leaves the mean, and removes most of the noise.
+    Taking off the criterion's tangent therefore leaves the mean. It removes most of the noise
+    where a plan changes the map little, and adds some where the plan decides everything.
     """
 
     def rise(now: Floats, later: Floats) -> Floats:
@@ -87,7 +89,9 @@ def _rise_in(criterion: Criterion) -> Rise:
             tangent = np.log2(np.maximum(now, 1e-300))
         else:
             tangent = criterion.payoffs(now.shape[-1]).T[criterion.decide(now)]
-        return criterion.site_values(later) - np.einsum("...k,...k->...", later, tangent)
+        values = criterion.site_values(later)
+        linear = np.einsum("...k,...k->...", later, tangent)
+        return np.array([values - linear, values - criterion.site_values(now)])
 
     return rise
 
@@ -99,12 +103,14 @@ def _simulate(problem: Problem, sample: Sample, counts: Ints, rise: Rise) -> Flo
     assert isinstance(belief, LearnedBelief)
     loads = np.bincount(visits.sites, minlength=len(problem.layout)).astype(float)
     tiles = tiles_of(belief, loads, _VISITS_PER_TILE)
-    worlds = max(_WORLDS // len(tiles), _FEWEST_WORLDS)
+    worlds = max(
+        min(_SIMULATED_VISITS // max(len(visits), 1), _MOST_WORLDS // len(tiles)), _FEWEST_WORLDS
+    )
     stops = counts + len(problem.pending)
-    totals = np.zeros((len(counts), worlds))
+    totals = np.zeros((len(counts), 2, worlds))
     for tile in track(tiles, "Valuing the plan"):
         totals += _simulate_tile(problem, belief, tile, visits, stops, rise, worlds)
-    return totals
+    return totals[np.arange(len(counts)), totals.std(axis=2).argmin(axis=1)]
 
 
 def _simulate_tile(
@@ -117,7 +123,7 @@ def _simulate_tile(
     count: int,
 ) -> Floats:
     """The visited sites count singly, and the others through a weighted sample."""
-    totals, rng = np.zeros((len(stops), count)), problem.rng(f"value {tile.sites[0]}")
+    totals, rng = np.zeros((len(stops), 2, count)), problem.rng(f"value {tile.sites[0]}")
     near = np.flatnonzero(tile.feels(belief.regions.geometry, visits.sites))
     if not near.size:
         return totals

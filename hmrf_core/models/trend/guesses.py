@@ -12,7 +12,7 @@ from hmrf_core.arrays import Floats, Mask
 from hmrf_core.errors import InputError
 from hmrf_core.models.trend.prior import Covariance, Parts
 
-_LEVEL_VARIANCE, _GUESSED_LEVEL_VARIANCE = 0.4, 0.2
+_LEVEL_VARIANCE, _GUESSED_LEVEL_VARIANCE = 0.22, 0.12
 _RAREST = 0.002
 
 

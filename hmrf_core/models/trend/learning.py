@@ -17,6 +17,8 @@ from hmrf_core.models.trend.windows import Window
 _ROUNDS = 5
 _DAMPING = 0.8
 _WHOLE_BLOCK, _SMALLEST_BLOCK, _MOST_BLOCKS = 300, 128, 16
+_LEVEL_FREEDOM = 2
+"""The level has a Student t prior with these degrees of freedom, so a species may be very rare."""
 _GAP_PRECISION = 2.0
 """Of the prior on the logarithm of the distance between two cuts."""
 
@@ -62,8 +64,11 @@ def learn(task: Task) -> Fit:
             slopes, informations = zip(*(block.derivatives() for block in blocks), strict=True)
             precision = sum(informations) + prior_precision
             pull = prior_precision @ (covariance.log_sizes - task.covariance.log_sizes)
-            step = np.clip(np.linalg.solve(precision, sum(slopes) - pull), -1, 1)
+            step = np.clip(np.linalg.solve(precision, sum(slopes) - pull), -1.5, 1.5)
             covariance = replace(covariance, log_sizes=covariance.log_sizes + step)
+        level = np.mean([block.level_square() for block in blocks])
+        level = (level + _LEVEL_FREEDOM * task.covariance.level_variance) / (1 + _LEVEL_FREEDOM)
+        covariance = replace(covariance, level_variance=float(level))
         cuts = _better_cuts(task, cuts, cavities)
         readings = updated(readings, cavities, cuts, task.likelihoods)
     log_evidence = sum(block.log_evidence(cavities, cuts) for block in blocks)
@@ -129,6 +134,11 @@ class _Block:
         return slope[:-1] - along * slope[-1], information[:-1, :-1] - np.outer(
             along, information[-1, :-1]
         )
+
+    def level_square(self) -> float:
+        """The level's expected square."""
+        means, covariance = self._window.coefficients()
+        return float(means[0] ** 2 + covariance[0, 0])
 
     def log_evidence(self, cavities: Normal, cuts: Floats) -> float:
         window = self._window
