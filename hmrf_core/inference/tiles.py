@@ -14,8 +14,8 @@ from hmrf_core.compiled import kernel
 from hmrf_core.inference.topology import Block, blocks, per_graph, slots_of, waves
 from hmrf_core.sites.graph import Graph
 
-TILE_SITES = 128
-_TILE_PLACES = 1024
+TILE_SITES = 512
+_TILE_PLACES = 2048
 """Tiles of sites with many neighbours are shorter, so that they stay in the fastest cache."""
 
 

@@ -52,7 +52,6 @@ def _fit_census(graph: Graph, evidence: Evidence) -> Floats:
     rng = np.random.default_rng(0)
     likelihoods = np.zeros((graph.size, evidence.classes))
     likelihoods[evidence.visited] = evidence.log_likelihoods
-    state: Ints
     state = (likelihoods + 1e-9 * rng.random(likelihoods.shape)).argmax(axis=1)
     fits = [_pseudolikelihood(graph, state, np.zeros(evidence.classes + 1))]
     if np.isfinite(likelihoods).sum() == graph.size:
@@ -71,8 +70,8 @@ def _pseudolikelihood(graph: Graph, classes: Ints, start: Floats) -> Floats:
     """Maximise the chance of each site's class given its neighbours' (Besag, 1975)."""
     count = len(start) - 1
     cells = np.repeat(np.arange(graph.size) * count, graph.degrees)
-    around = np.bincount(cells + classes[graph.adjacency.neighbours], minlength=graph.size * count)
-    rows, repeats = _distinct(np.column_stack([classes, around.reshape(-1, count)]))
+    tally = np.bincount(cells + classes[graph.adjacency.neighbours], minlength=graph.size * count)
+    rows, repeats = _distinct(np.column_stack([classes, tally.reshape(-1, count)]))
     seen, around = np.eye(count)[rows[:, 0]], rows[:, 1:]
 
     def loss(parameters: Floats) -> tuple[float, Floats]:
