@@ -98,7 +98,8 @@ def _prevalence(name: str, graph: Graph) -> Row:
     wanted += [(0.5, 0.3, 0.2), (0.5, 0.2, 0.1, 0.1, 0.1), (0.3, *[0.1] * 7)]
     for shares, patchiness in product(wanted, (0, 0.5, 0.8, 1)):
         field = Potts.centred(shares, patchiness).prior(layout, len(shares))
-        maps = draw(field, 400_000 // graph.size, rng)
+        # One patch can cover most of a small graph, so that each map says little.
+        maps = draw(field, 8000 if graph.size <= 400 else 250, rng)
         found = np.bincount(maps.ravel(), minlength=len(shares)) / maps.size
         worst = max(worst, np.abs(found - shares).max())
     job = f"Worst error in the prevalence of simulated maps, {name}"
