@@ -84,8 +84,12 @@ def _habitat(surface: Surface, rng: np.random.Generator) -> Iterator[Finding]:
     """Effects on the chance of presence, averaged over the sites and over the regions' fits."""
     parts, task = surface.covariance.parts, surface.task
     each = _DRAWS // len(surface.windows) + 1
-    moments = ([m.astype(float) for m in window.coefficients()] for window in surface.windows)
-    draws = np.vstack([rng.multivariate_normal(*m, each, check_valid="ignore") for m in moments])
+    draws = np.vstack(
+        [
+            rng.multivariate_normal(mean, covariance, each, check_valid="ignore")
+            for mean, covariance in (window.coefficients() for window in surface.windows)
+        ]
+    )
     sites = np.arange(0, len(task.means), len(task.means) // 300 + 1)
     latent = surface.at(sites)
     for part, feature in enumerate(parts.habitat, parts.first_habitat):

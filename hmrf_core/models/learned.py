@@ -6,14 +6,15 @@ from weakref import WeakKeyDictionary
 import numpy as np
 from pydantic import Field, PositiveFloat
 
+from hmrf_core.arrays import Floats, Mask
 from hmrf_core.errors import InputError
 from hmrf_core.models.belief import Model
-from hmrf_core.models.detection import Probability
 from hmrf_core.models.evidence import Evidence
+from hmrf_core.models.prevalence import Prevalence, class_shares
 from hmrf_core.models.trend.belief import LearnedBelief
 from hmrf_core.models.trend.features import Feature, covariate, earlier_chances, standardised
 from hmrf_core.models.trend.geometry import Geometry
-from hmrf_core.models.trend.guesses import Guesses, class_shares
+from hmrf_core.models.trend.guesses import Guesses
 from hmrf_core.models.trend.prior import Parts
 from hmrf_core.sites.layout import Layout
 
@@ -33,9 +34,9 @@ class Learned(Model):
     """Columns that may explain where the species is: numbers or categories, gaps allowed."""
     prior: str | None = None
     """A column with an earlier survey or a habitat suitability, higher where it is likelier."""
-    prevalence: Probability | tuple[Probability, ...] | None = None
+    prevalence: Prevalence | None = None
     """The share of sites that you expect to be occupied, or one share per class."""
-    zone_prevalence: dict[str, Probability | tuple[Probability, ...]] = Field(default_factory=dict)
+    zone_prevalence: dict[str, Prevalence] = Field(default_factory=dict)
     """The same, in the zones where it differs."""
     patch_size: PositiveFloat | None = None
     """How wide you expect a patch to be, in metres."""
@@ -50,10 +51,8 @@ class Learned(Model):
             layout.file_column(name)
         if self.prior is not None and not self._kept_guesses(layout, classes):
             layout.numeric(self.prior, gaps=True)
-        for zone in self.zone_prevalence:
-            layout.zone(zone)
-        for prevalence in (self.prevalence or 0.0, *self.zone_prevalence.values()):
-            class_shares(prevalence, classes)
+        self._zone_shares(layout, classes)
+        class_shares(self.prevalence, classes, "The prevalence")
 
     def believe(self, layout: Layout, evidence: Evidence, seed: int) -> LearnedBelief:
         return LearnedBelief(self._guesses(layout, evidence.classes), evidence, seed)
@@ -62,15 +61,17 @@ class Learned(Model):
         model, guesses = _latest.get(layout, (None, None))
         return guesses if guesses and model == self and guesses.classes == classes else None
 
+    def _zone_shares(self, layout: Layout, classes: int) -> dict[str, tuple[Mask, Floats]]:
+        return {
+            zone: (layout.zone(zone), class_shares(guess, classes, f"The prevalence of {zone!r}"))
+            for zone, guess in self.zone_prevalence.items()
+        }
+
     def _guesses(self, layout: Layout, classes: int) -> Guesses:
         if known := self._kept_guesses(layout, classes):
             return known
         habitat = [covariate(layout, name) for name in dict.fromkeys(self.covariates)]
-        zones = {
-            name: (sites, class_shares(self.zone_prevalence[name], classes))
-            for name, sites in layout.zones.items()
-            if name in self.zone_prevalence
-        }
+        zones = self._zone_shares(layout, classes)
         # Guesses are regressors too, so that the visits can strengthen or overrule them.
         if zones:
             marks = np.column_stack([sites - sites.mean() for sites, _ in zones.values()])
@@ -80,7 +81,8 @@ class Learned(Model):
             earlier = earlier_chances(layout.numeric(self.prior, gaps=True))
             habitat.append(Feature(self.prior, standardised(earlier)[:, None]))
         parts = Parts(Geometry(layout), habitat, self.patch_size)
-        stated = None if self.prevalence is None else class_shares(self.prevalence, classes)
+        shares = class_shares(self.prevalence, classes, "The prevalence")
+        stated = None if self.prevalence is None else shares
         guesses = Guesses(parts, classes, stated, zones, earlier)
         _latest[layout] = self, guesses
         return guesses

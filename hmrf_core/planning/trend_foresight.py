@@ -6,6 +6,7 @@ from scipy.linalg import solve_triangular
 from hmrf_core.arrays import Floats, Ints
 from hmrf_core.compiled import kernel_with
 from hmrf_core.models.trend.windows import Window
+from hmrf_core.planning.trend_stakes import Closeness
 
 
 class Foresight:
@@ -22,7 +23,7 @@ class Foresight:
         self._factor = np.empty((0, 0), np.float32)
         self._sites: Ints | None = None
 
-    def watch(self, candidates: Ints, targets: Ints, curvatures: Floats) -> None:
+    def watch(self, candidates: Ints, targets: Ints, closeness: Closeness, future: float) -> None:
         """Follow the covariance of these candidates with these targets. Both are sorted."""
         self._sites = sites = np.union1d(candidates, targets)
         self._candidates, self._targets = (
@@ -36,20 +37,20 @@ class Foresight:
         self._cross -= own.T @ rows[:, self._targets]
         self.variances = self._covariance.variances(candidates) - np.einsum("ij,ij->j", own, own)
         """Of each candidate, after the assumed visits."""
-        self.start_variances = self.variances + np.square(self._foreseen[:, self._candidates]).sum(
-            0
-        )
-        self._curvatures = (curvatures * ~np.isin(targets, self._assumed)).astype(np.float32)
+        removed = np.square(self._foreseen).sum(axis=0)
+        self.start_variances = self.variances + removed[self._candidates]
+        self._removed = removed[self._targets]
+        self._closeness, self._open = closeness, ~np.isin(targets, self._assumed)
         # A visit's worth to its own site is counted apart.
         _, *self._selves = np.intersect1d(candidates, targets, True, return_indices=True)
         self._sums = np.empty(len(candidates), np.float32)
-        self._shrink(np.zeros(len(sites), np.float32))
+        self._shrink(np.zeros(len(sites), np.float32), future)
 
     def lessons(self, noises: Floats) -> Floats:
         """Per candidate, the gain at all other sites from a reading with this noise variance."""
         return self._sums / (np.maximum(self.variances, 0) + noises)
 
-    def assume(self, site: int, noise: float) -> None:
+    def assume(self, site: int, noise: float, future: float) -> None:
         one = np.array([site])
         explained, foreseen = (column[:, 0] for column in self._whitened(one))
         variance = self._covariance.variances(one)[0] - explained @ explained - foreseen @ foreseen
@@ -58,8 +59,8 @@ class Foresight:
             row = self._covariance.between(one, self._sites)[0]
             row = (row - explained @ self._explained - foreseen @ self._foreseen) / deviation
             self._foreseen = np.vstack([self._foreseen, row])
-            self._curvatures[self._sites[self._targets] == site] = 0
-            self._shrink(row)
+            self._open &= self._sites[self._targets] != site
+            self._shrink(row, future)
         factor = np.zeros((len(foreseen) + 1,) * 2, np.float32)
         factor[:-1, :-1], factor[-1, :-1], factor[-1, -1] = self._factor, foreseen, deviation
         self._factor, self._assumed = factor, np.append(self._assumed, site)
@@ -73,12 +74,14 @@ class Foresight:
             rest = solve_triangular(self._factor, rest, lower=True, check_finite=False)
         return explained, rest
 
-    def _shrink(self, row: Floats) -> None:
-        own = row[self._candidates]
+    def _shrink(self, row: Floats, future: float) -> None:
+        own, theirs = row[self._candidates], row[self._targets]
         self.variances -= own**2
-        _subtract_and_sum(self._cross, own, row[self._targets], self._curvatures, self._sums)
+        self._removed += theirs**2
+        curvatures = self._closeness.curvatures(self._removed, future) * self._open
+        _subtract_and_sum(self._cross, own, theirs, curvatures.astype(np.float32), self._sums)
         candidates, targets = self._selves
-        self._sums[candidates] -= self._curvatures[targets] * self._cross[candidates, targets] ** 2
+        self._sums[candidates] -= curvatures[targets] * self._cross[candidates, targets] ** 2
 
 
 @kernel_with(fastmath=True)

@@ -56,7 +56,7 @@ class TrendGains:
             length = _FEWEST_CANDIDATES + _CANDIDATES_PER_VISIT * loads[tile.sites].sum()
             length = _MOST_CANDIDATES if problem.fleet else min(int(length), _MOST_CANDIDATES)
             self._shortlists.append(_Shortlist(stakes, tile, appeal, length))
-        self._listed = False
+        self._listed, self._assumed = False, 0
 
     def score(self, draft: Draft, method: int) -> tuple[Ints, Floats]:
         if self._problem.moves and draft.position is not None:
@@ -92,9 +92,10 @@ class TrendGains:
 
     def assume(self, site: int, method: int) -> None:
         geometry, one = self._stakes.belief.regions.geometry, np.array([site])
+        self._assumed += 1
         for shortlist in self._shortlists:
             if shortlist.tile.feels(geometry, one)[0]:
-                shortlist.assume(site, method)
+                shortlist.assume(site, method, self._stakes.future(self._assumed))
 
 
 class _Shortlist:
@@ -108,15 +109,16 @@ class _Shortlist:
         masses = (stakes.doubts[tile.sites] + 1e-9) * problem.mapped[tile.sites]
         taken, weights = even_steps(masses, _TARGETS, self._rng.random())
         self._targets, rising = np.unique(tile.sites[taken], return_index=True)
-        self._curvatures = stakes.curvatures(self._targets) * weights[rising]
+        self._closeness = stakes.closeness(self._targets, weights[rising])
+        self._future = stakes.future(0)
         self._foresights = [Foresight(s.windows[tile.region]) for s in stakes.belief.surfaces]
-        self.sites = np.empty(0, np.int64)
+        self.sites: Ints = np.empty(0, np.int64)
         self._complete = False
         self._terms: dict[int, tuple[Floats, Floats]] = {}
         self._gains: dict[int, Floats] = {}
 
     def used_up(self, free: Mask) -> bool:
-        return not self._complete and 2 * np.count_nonzero(free[self.sites]) < len(self.sites)
+        return not self._complete and 2 * int(free[self.sites].sum()) < len(self.sites)
 
     def renew(self, among: Mask) -> None:
         """List all sites if they are few; else the most appealing of each stretch of the curve."""
@@ -150,13 +152,14 @@ class _Shortlist:
             self._watch(np.union1d(sites, self.tile.sites) if few else np.unique(sites))
         return self.gains(method)[np.searchsorted(self.sites, sites)]
 
-    def assume(self, site: int, method: int) -> None:
+    def assume(self, site: int, method: int, future: float) -> None:
+        self._future = future
         if (listed := np.flatnonzero(self.sites == site)).size:
             noises = self._terms_of(method)[1][:, listed[0]]
         else:
             noises = self._stakes.noises(np.array([site]), method)[:, 0]
         for foresight, noise in zip(self._foresights, noises, strict=True):
-            foresight.assume(site, noise)
+            foresight.assume(site, noise, future)
         self._gains.clear()
 
     def _terms_of(self, method: int) -> tuple[Floats, Floats]:
@@ -169,8 +172,8 @@ class _Shortlist:
         self.sites = sites
         self._terms.clear()
         self._gains.clear()
-        for foresight, curvatures in zip(self._foresights, self._curvatures, strict=True):
-            foresight.watch(sites, self._targets, curvatures)
+        for foresight, closeness in zip(self._foresights, self._closeness, strict=True):
+            foresight.watch(sites, self._targets, closeness, self._future)
 
     def _near_ties(self, sites: Ints) -> Floats:
         return 1 + _NEAR_TIE * self._stakes.problem.tie_breaks[sites]

@@ -1,7 +1,9 @@
 """What is at stake at each site under the learned model, in closed form."""
 
+from typing import NamedTuple
+
 import numpy as np
-from scipy.special import ndtri
+from scipy.special import ndtri, softmax
 
 from hmrf_core.arrays import Floats, Ints, Mask
 from hmrf_core.models.learned import LearnedBelief
@@ -15,6 +17,8 @@ budget, and how much more at its start."""
 _LESSON_WEIGHT, _SEARCH_WEIGHT = 1.5, 2.5
 """What a visit teaches about other sites, against what it settles at its own: in mapping, and in
 the search for presences."""
+_NEAR_THE_TOP = 0.08
+"""A pair of decisions whose payoffs trail the best pair's by this much counts 1 / e times."""
 _TINY = 1e-9
 
 
@@ -25,6 +29,29 @@ def recorded(problem: Problem) -> Mask:
     return found
 
 
+class Closeness(NamedTuple):
+    """How the criterion at some sites depends on what will be known of one surface."""
+
+    sizes: Floats
+    scores: Floats | None
+    """How many standard deviations the best decision leads by; None for a smooth criterion."""
+    variances: Floats
+    nugget: float
+
+    def curvatures(self, removed: Floats, future: float) -> Floats:
+        """The rise per unit of variance removed, once `removed` is gone and with more to go.
+
+        A decision that leads by z standard deviations, of whose variance a share r will be
+        removed, gains exp(-z^2 / 2r) / (2 pi sqrt(r (1 - r))) per unit of r.
+        """
+        if self.scores is None:
+            return self.sizes
+        share = (removed + future * (self.variances - self.nugget - removed)) / self.variances
+        share = share.clip(0.01, 0.9)
+        rates = np.exp(-(self.scores**2) / (2 * share)) / np.sqrt(share * (1 - share))
+        return self.sizes * rates / (2 * np.pi)
+
+
 class Stakes:
     """The criterion's response to a visit at a site, and to a change in the surfaces there."""
 
@@ -33,7 +60,7 @@ class Stakes:
         self.problem, self.belief = problem, problem.belief
         done = len(problem.evidence)
         left = max(problem.visits_left or max(done, 1), planned)
-        self._future = _LEAST_FUTURE + _FUTURE * left / (left + done)
+        self._left, self._total = left + len(problem.pending), left + len(problem.pending) + done
         self._weight, self._payoffs = _LESSON_WEIGHT, problem.criterion.payoffs(self._classes)
         self._counted = problem.mapped
         probabilities = self.belief.probabilities
@@ -49,6 +76,10 @@ class Stakes:
     @property
     def _classes(self) -> int:
         return self.problem.evidence.classes
+
+    def future(self, assumed: int) -> float:
+        """The share of a surface's variance that the visits after those assumed will remove."""
+        return _LEAST_FUTURE + _FUTURE * max(self._left - assumed, 0) / self._total
 
     def _aim_at_presences(self, left: int, planned: int) -> None:
         """What is learned serves to decide which sites are worth one of the later visits."""
@@ -81,29 +112,35 @@ class Stakes:
         variances = self._variances(sites)
         return np.maximum(1 / (information + 1e-6) - variances, 0.02 * variances)
 
-    def curvatures(self, sites: Ints) -> Floats:
-        """(surfaces, sites): the criterion's rise per unit of a surface's variance removed.
-
-        For a decision between two options at z standard deviations, of whose variance a share
-        r will be removed, that is exp(-z^2 / 2r) / (2 pi sqrt(r (1 - r))) per unit of r.
-        """
+    def closeness(self, sites: Ints, weights: Floats) -> list[Closeness]:
+        """Per surface, how close the decisions are at sites that count `weights` times."""
         chances, slopes = self._chances(sites)
-        counted = self._weight * (
-            self._counted[sites] & ~np.isin(sites, self.belief.evidence.visited)
-        )
+        counted = self._counted[sites] & ~np.isin(sites, self.belief.evidence.visited)
         if self.problem.criterion.name == "entropy":
-            return counted * (slopes**2 / (chances + _TINY)).sum(axis=2) / (2 * np.log(2))
-        ranked = np.argsort(chances @ self._payoffs, axis=1)
-        lead = (self._payoffs[:, ranked[:, -1]] - self._payoffs[:, ranked[:, -2]]).T
-        wins, losses = np.maximum(lead, 0), np.maximum(-lead, 0)
-        won, lost = (chances * wins).sum(axis=1) + _TINY, (chances * losses).sum(axis=1) + _TINY
-        score = ndtri(lost / (won + lost))
-        turn = (slopes * wins).sum(axis=2) * lost - (slopes * losses).sum(axis=2) * won
-        score_slopes = turn / (won + lost) ** 2 * np.sqrt(2 * np.pi) * np.exp(score**2 / 2)
-        nuggets = np.array([[s.covariance.shares[NUGGET]] for s in self.belief.surfaces])
-        share = np.maximum(self._future * (1 - nuggets / self._variances(sites)), 0.01)
-        rates = np.exp(-(score**2) / (2 * share)) / (2 * np.pi * np.sqrt(share * (1 - share)))
-        return counted * (won + lost) * score_slopes**2 * rates
+            sizes, scores = (slopes**2 / (chances + _TINY)).sum(axis=2) / (2 * np.log(2)), None
+        else:
+            sizes, scores = self._contests(chances, slopes)
+        sizes *= self._weight * weights * counted
+        return [
+            Closeness(size, scores, variances, float(surface.covariance.shares[NUGGET]))
+            for size, variances, surface in zip(
+                sizes, self._variances(sites), self.belief.surfaces, strict=True
+            )
+        ]
+
+    def _contests(self, chances: Floats, slopes: Floats) -> tuple[Floats, Floats]:
+        """Each pair of decisions as a probit contest; those near the top are averaged."""
+        first, second = np.triu_indices(self._payoffs.shape[1], 1)
+        leads = self._payoffs[:, first] - self._payoffs[:, second]
+        wins, losses = np.maximum(leads, 0), np.maximum(-leads, 0)
+        won, lost = chances @ wins + _TINY, chances @ losses + _TINY
+        scores = ndtri(np.minimum(won, lost) / (won + lost))
+        turns = (slopes @ wins * lost - slopes @ losses * won) / (won + lost) ** 2
+        sizes = (won + lost) * turns**2 * 2 * np.pi * np.exp(scores**2)
+        worth = chances @ self._payoffs
+        ranks = worth[:, first] + worth[:, second]
+        nearness = softmax(ranks / _NEAR_THE_TOP, axis=1)
+        return (sizes * nearness).sum(axis=2), scores[np.arange(len(ranks)), ranks.argmax(axis=1)]
 
     def _variances(self, sites: Ints) -> Floats:
         return np.array([surface.latent.variance[sites] for surface in self.belief.surfaces])

@@ -8,6 +8,7 @@ from scipy.spatial.distance import pdist
 import hmrf_core as hmrf
 from hmrf_core.evaluation.replay import World, final, score
 from hmrf_core.planning.trend_foresight import Foresight
+from hmrf_core.planning.trend_stakes import Closeness
 from tests.landscapes import awkward_sites, disc, surveyed
 
 CRITERIA = ["mpm", "treatment", "entropy", "presences", "mpe"]
@@ -18,9 +19,9 @@ def test_foresight_matches_dense_conditioning():
     window, sites = surface.windows[0], np.arange(64)
     candidates, targets, curvatures = sites[::2], sites[::3], np.linspace(1, 2, 22)
     foresight = Foresight(window)
-    foresight.assume(5, 0.4)
-    foresight.watch(candidates, targets, curvatures)
-    foresight.assume(30, 0.7)
+    foresight.assume(5, 0.4, future=0)
+    foresight.watch(candidates, targets, Closeness(curvatures, None, np.ones(22), 0), future=0)
+    foresight.assume(30, 0.7, future=0)
 
     prior = surface.covariance.between(sites.copy(), sites).astype(float)
     read, noises = np.r_[window.sites, 5, 30], np.r_[window.noises, 0.4, 0.7]

@@ -49,29 +49,28 @@ class LearnedBelief(Belief):
         forms += [] if ordered else [(0.0, self.guesses.nested)]
         fitted = []
         for log_odds, priors in forms:
-            tasks, constant = self._tasks(priors)
+            tasks = self._tasks(priors)
             fits = [learn(task) for task in tasks]
-            fitted.append(
-                (log_odds + constant + sum(fit.log_evidence for fit in fits), tasks, fits)
-            )
+            fitted.append((log_odds + sum(fit.log_evidence for fit in fits), tasks, fits))
         _, tasks, fits = max(fitted, key=lambda form: form[0])
         return [Surface(task, fit, self.regions) for task, fit in zip(tasks, fits, strict=True)]
 
-    def _tasks(self, priors: list[SurfacePrior]) -> tuple[list[Task], float]:
-        """What the visits say of each surface, and the log evidence that these leave out."""
+    def _tasks(self, priors: list[SurfacePrior]) -> list[Task]:
+        """What the visits say of each surface."""
         visited, likelihoods = self.evidence.visited, self.likelihoods
-        if len(priors) == 1:
-            return [Task(*priors[0], visited, likelihoods)], 0.0
         shares = given(self.guesses.shares, likelihoods).sum(axis=0) + self.guesses.shares
         shares /= shares.sum()
-        # Each choice takes the others at the classes' overall shares, so that it is fitted alone.
+        # On this scale, each form's evidence is its gain over sites that are all alike.
         scaled = likelihoods / (likelihoods @ shares)[:, None]
+        if len(priors) == 1:
+            return [Task(*priors[0], visited, scaled)]
         tasks = []
         for choice, prior in enumerate(priors):
+            # Each choice takes the others at the classes' overall shares, and is fitted alone.
             sides = interval_likelihoods(scaled, shares, choice)
             telling = np.ptp(sides, axis=1) > 1e-6
             tasks.append(Task(*prior, visited[telling], sides[telling]))
-        return tasks, float(np.log(likelihoods @ shares).sum())
+        return tasks
 
     def interval_chances(self, sites: Ints | slice) -> list[Floats]:
         """Per surface, (sites, intervals), from the visits to all other sites."""
@@ -102,7 +101,7 @@ class LearnedBelief(Belief):
         return super().marginals(method)
 
     @cached_property
-    def field(self) -> Field:  # type: ignore[override]
+    def field(self) -> Field:
         """A Potts field with the learned coupling, centred on the probabilities."""
         parts, visited = self.guesses.parts, self.evidence.visited
         betas = [coupling(parts, surface.covariance.shares) for surface in self.surfaces]

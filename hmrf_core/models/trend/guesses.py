@@ -1,6 +1,6 @@
 """The user's guesses and earlier maps, as the priors of the latent surfaces."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple
@@ -9,23 +9,11 @@ import numpy as np
 from scipy.special import ndtri
 
 from hmrf_core.arrays import Floats, Mask
-from hmrf_core.errors import InputError
+from hmrf_core.models.prevalence import spread_presence
 from hmrf_core.models.trend.prior import Covariance, Parts
 
 _LEVEL_VARIANCE, _GUESSED_LEVEL_VARIANCE = 0.22, 0.12
 _RAREST = 0.002
-
-
-def class_shares(prevalence: float | Sequence[float], classes: int) -> Floats:
-    """One share per class. A single number is split evenly among the classes above 0."""
-    if not isinstance(prevalence, Sequence):
-        return np.r_[1 - prevalence, np.full(classes - 1, prevalence / (classes - 1))]
-    if len(prevalence) != classes or abs(sum(prevalence) - 1) > 1e-3:
-        raise InputError(
-            f"The prevalence {list(prevalence)} must be one number, or {classes} shares, one per "
-            "class, that sum to 1. Correct it."
-        )
-    return np.array(prevalence)
 
 
 class SurfacePrior(NamedTuple):
@@ -51,10 +39,10 @@ class Guesses:
     @cached_property
     def shares(self) -> Floats:
         if self.stated is not None:
-            return _bounded(self.stated)
+            return _bounded(self.stated.ravel())
         if self.earlier is None or np.isnan(self.earlier).all():
             return np.full(self.classes, 1 / self.classes)
-        return _bounded(class_shares(float(np.nanmean(self.earlier)), self.classes))
+        return _bounded(spread_presence(np.nanmean(self.earlier, keepdims=True), self.classes)[0])
 
     @cached_property
     def ordered(self) -> list[SurfacePrior]:
@@ -83,7 +71,7 @@ class Guesses:
 
         scores = np.full(len(self.parts.geometry), score(self.shares))
         for sites, shares in self.zones.values():
-            scores[sites] = score(_bounded(shares))
+            scores[sites] = score(_bounded(shares.ravel()))
         if choice == 0 and self.earlier is not None and not np.isnan(self.earlier).all():
             contrast = ndtri(np.clip(self.earlier, _RAREST, 1 - _RAREST))
             level = ndtri(np.clip(np.nanmean(self.earlier), _RAREST, 1 - _RAREST))

@@ -5,12 +5,14 @@ needs no exponential and so runs on vector units. The local surface is white noi
 the neighbour graph: half of a site's variance is its own, and half comes from its neighbours.
 """
 
+from typing import Any
+
 import numpy as np
 
 from hmrf_core.arrays import Floats, Ints
 from hmrf_core.compiled import kernel, kernel_with
 
-_ONE = np.float32(1)
+_ONE: Any = np.float32(1)
 _STRIP = 1024
 """Points handled together, so that they stay in the fastest cache."""
 

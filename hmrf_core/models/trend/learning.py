@@ -45,7 +45,7 @@ class Fit:
     precision: Floats
     """Of the Laplace approximation to the posterior of the log sizes."""
     log_evidence: float
-    """The log marginal likelihood of the visits in the blocks."""
+    """The log marginal likelihood of the visits, scaled up from those in the blocks."""
 
 
 def learn(task: Task) -> Fit:
@@ -72,7 +72,8 @@ def learn(task: Task) -> Fit:
         cuts = _better_cuts(task, cuts, cavities)
         readings = updated(readings, cavities, cuts, task.likelihoods)
     log_evidence = sum(block.log_evidence(cavities, cuts) for block in blocks)
-    return Fit(covariance, cuts, readings, precision, log_evidence)
+    covered = sum(len(block.members) for block in blocks)
+    return Fit(covariance, cuts, readings, precision, log_evidence * len(means) / max(covered, 1))
 
 
 def updated(readings: Readings, cavities: Normal, cuts: Floats, likelihoods: Floats) -> Readings:
@@ -89,13 +90,14 @@ def _blocks(task: Task) -> list[Ints]:
         return [np.arange(count)] if count else []
     number = min(int(np.ceil((count / _WHOLE_BLOCK) ** 1.5)), count // _SMALLEST_BLOCK)
     along = np.argsort(task.covariance.parts.geometry.places[task.sites], kind="stable")
-    runs = np.array_split(along, number)[:: -(-number // _MOST_BLOCKS)]
-    return [np.sort(run) for run in runs]
+    runs = np.array_split(along, number)
+    kept = np.linspace(0, number - 1, min(number, _MOST_BLOCKS)).round().astype(int)
+    return [np.sort(runs[run]) for run in kept]
 
 
 class _Block:
     def __init__(self, task: Task, members: Ints) -> None:
-        self._members, self._sites = members, task.sites[members]
+        self.members, self._sites = members, task.sites[members]
         self._means, self._likelihoods = task.means[self._sites], task.likelihoods[members]
         self._parts = parts = task.covariance.parts
         self._features = parts.features[self._sites]
@@ -103,7 +105,7 @@ class _Block:
 
     def condition(self, covariance: Covariance, readings: Readings, cavities: Normal) -> None:
         """Condition on the readings, and write this block's part of `cavities`."""
-        members, features = self._members, self._features
+        members, features = self.members, self._features
         matrix = (features * covariance.coefficients) @ features.T
         spatial = covariance.shares[: len(self._correlations)] @ self._correlations
         matrix += spatial.reshape(matrix.shape)
@@ -142,7 +144,7 @@ class _Block:
 
     def log_evidence(self, cavities: Normal, cuts: Floats) -> float:
         window = self._window
-        cavity = Normal(cavities.mean[self._members], cavities.variance[self._members])
+        cavity = Normal(cavities.mean[self.members], cavities.variance[self.members])
         true = np.log((cavity.chances(cuts) * self._likelihoods).sum(axis=1) + 1e-12).sum()
         spreads = cavity.variance + window.noises
         stand_in = -(np.log(spreads) + window.weights**2 * spreads).sum() / 2

@@ -18,14 +18,14 @@ PATCH_WIDTH = 1.3
 """Twice the distance at which a smooth surface's correlation is a half, in its ranges."""
 
 # Each part's expected size, and the standard deviation of its logarithm.
-_NUGGET = 0.24, 1.3
+_NUGGET = 0.26, 1.6
 _LOCAL = 0.15, 1.4
 _PATCHES = 0.6, 1.6
 _BANDS = 0.03, 1.3
 _ROWS = 0.025, 1.3
 _GRADIENT = 0.045, 1.3
 _RIM = 0.04, 1.5
-_HABITAT = 0.15, 1.7
+_HABITAT = 0.15, 1.5
 _FINEST, _WIDEST = 2.0, 0.55
 _BAND, _ROW = (0.12, 0.6), (0.5, 0.5)
 _LEAST_NUGGET = 0.01
@@ -44,7 +44,7 @@ class Parts:
         finest, width = max(_FINEST, 1.5 * geometry.nodes().step), geometry.width
         self.ranges, patches = _patch_scales(geometry, finest, patch_size)
         band, row = np.multiply(_BAND, width), (_ROW[0] * finest, _ROW[1] * width)
-        stretched = np.maximum([band, band[::-1], row, row[::-1]], row[0])
+        stretched = np.array([band, band[::-1], row, row[::-1]]).clip(min=row[0])
         self.shapes = (np.r_[self.ranges.repeat(2).reshape(-1, 2), stretched] ** -2).astype("f4")
 
         rim = geometry.rim()
@@ -61,7 +61,7 @@ class Parts:
         """The part that each regressor but the first belongs to."""
 
         # The more covariates are named, the less likely it is that any one of them matters.
-        each = [(_HABITAT[0] / len(habitat) ** 1.2, _HABITAT[1]) for _ in habitat]
+        each = [(_HABITAT[0] / len(habitat) ** 1.5, _HABITAT[1]) for _ in habitat]
         rest = [_BANDS, _BANDS, _ROWS, _ROWS, _GRADIENT, _GRADIENT, _RIM, *each]
         sizes, self.log_spreads = np.array([_NUGGET, _LOCAL, *patches, *rest]).T
         self.log_sizes = np.log(sizes)
