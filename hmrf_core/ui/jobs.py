@@ -1,5 +1,6 @@
 """Work that may be long: it runs on a thread, shows its progress and can be cancelled."""
 
+import math
 import threading
 import weakref
 from collections.abc import Callable
@@ -19,6 +20,7 @@ Result = TypeVar("Result")
 PATIENCE = 0.6
 """Seconds for which a page waits for work before it shows progress in its place."""
 _POLL = 0.3
+_GLANCE = 0.05
 _ORDERED = object()
 """The inputs of a job that a button started."""
 
@@ -115,8 +117,11 @@ def _jobs() -> dict[str, _Job]:
 
 
 def _begin(name: str, inputs: object, work: Callable[[], Any], label: str, patience: float) -> None:
-    job = _jobs()[name] = _Job(inputs, work, label, _jobs().get(name))
-    wait([job.run.outcome], patience)
+    _jobs()[name] = _Job(inputs, work, label, _jobs().get(name))
+    # Each look at the session lets Streamlit turn to a newer click.
+    for _ in range(math.ceil(patience / _GLANCE)):
+        if wait([_jobs()[name].run.outcome], _GLANCE).done:
+            return
 
 
 def _result(run: _Run) -> Any:

@@ -26,8 +26,9 @@ def example_maps(survey: Survey) -> None:
     maps = st.container()
     with st.container(horizontal=True, vertical_alignment="center"):
         st.caption("Simulated from the model. Could these be your species?")
+        work = partial(_drawn, survey, seed)
+        layers = compute("draws", (survey.state, seed), work, "Drawing maps")
         st.button("Draw again", on_click=lambda: st.session_state.update(draw=seed + 1))
-    layers = compute("draws", (survey.state, seed), partial(_drawn, survey, seed), "Drawing maps")
     cells = [cell for _ in range(_DRAWS // 2) for cell in maps.columns(2)]
     for number, cell in enumerate(cells):
         with cell:

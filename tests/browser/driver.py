@@ -30,7 +30,8 @@ expect.set_options(timeout=PATIENCE)
 _SETTLED = """() => {
     const app = document.querySelector('[data-testid=stApp]');
     const busy = app?.dataset.testScriptState !== 'notRunning'
-        || document.querySelector('[data-testid=stProgress], [data-testid=stSkeleton]');
+        || document.querySelector('[data-testid=stProgress], [data-testid=stSkeleton]')
+        || document.querySelector('.hmrf-map[aria-busy=true]');
     if (busy || !window.calmSince) window.calmSince = performance.now();
     return performance.now() - window.calmSince > 200;
 }"""

@@ -36,7 +36,12 @@ def test_a_double_click_records_once(tab, project):
     )
     expect(tab.metric("Visits")).to_have_text("1")
     tab.settle()
-    assert len(project.visits) == 1
+    # A slow double click, whose second half comes after the next site has appeared.
+    tab.button("present").hover()
+    tab.page.mouse.down(click_count=2)
+    tab.page.mouse.up(click_count=2)
+    tab.click("absent")
+    assert [visit.result for visit in project.visits.values()] == [1, 0]
 
 
 def test_six_results_typed_one_after_another_are_all_stored(tab, project):
@@ -53,9 +58,12 @@ def test_six_results_typed_one_after_another_are_all_stored(tab, project):
 def test_a_setting_is_saved_when_the_next_click_follows_at_once(tab, project):
     tab.open("model", project.path.stem)
     for label, value in (("Budget", "31"), ("Chance of finding it", "0.65")):
-        tab.page.get_by_role("spinbutton", name=label).fill(value)
+        tab.page.get_by_role("textbox", name=label).fill(value)
     tab.click("See the plan")
     assert (project.settings.budget, project.settings.detection.chance) == (31, 0.65)
+    for page in ("Model", "Plan"):
+        tab.go(page)
+        expect(tab.page.get_by_label("Budget", exact=True)).to_have_value("31")
 
 
 def test_two_tabs_keep_each_others_work(new_tab, project):

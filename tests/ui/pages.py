@@ -44,7 +44,8 @@ class Page:
         return [widget for widget in widgets if widget.label.startswith(label)][which]
 
     def set(self, label, value, which=0):
-        self.widget(label, which).set_value(value)
+        widget = self.widget(label, which)
+        widget.set_value(str(value) if widget.type == "text_input" else value)
         self.run()
 
     def select(self, label, words, which=0):

@@ -108,13 +108,21 @@ def test_a_tab_that_has_fallen_behind_writes_only_what_the_user_changes(project)
     settings = project.settings
     assert (settings.budget, settings.detection.false_record) == (20, 0.1)
     assert settings.detection.chance == 0.6
-    assert page.widget("Budget").value == 20
+    assert page.widget("Budget").value == "20"
 
 
 def test_a_refused_value_is_explained_and_put_back(project):
     page = Page("model", project)
     page.set("Chance of finding it", 80.0)
     assert "divide it by 100" in page.text("error")
-    assert page.widget("Chance of finding it").value == project.settings.detection.chance == 0.9
+    assert page.widget("Chance of finding it").value == "0.9"
+    page.set("Chance of finding it", "most")
+    assert "not a number" in page.text("error")
+    assert project.settings.detection.chance == 0.9
     page.set("Chance of finding it", 0.8)
     assert not page.app.error
+
+
+def test_an_emptied_box_unsets_its_setting(project):
+    Page("model", project).set("Budget", "")
+    assert project.settings.budget is None

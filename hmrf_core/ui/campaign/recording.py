@@ -95,7 +95,7 @@ def _card(survey: Survey, stop: Stop, why: str) -> None:
 
 @action
 def _record(sites: Sites, turn: int, stop: Stop, result: str) -> None:
-    if turn != st.session_state.turn:  # The second half of a double click.
+    if turn != st.session_state.turn:  # A second click, before the next site was on screen.
         return
     project = session.project()
     if (project.sites.bounds, len(project.sites)) != (sites.bounds, len(sites)):

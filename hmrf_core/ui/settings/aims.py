@@ -51,7 +51,6 @@ def rules(settings: Settings) -> None:
         root["target_accuracy"],
         "Stop when this share of sites is right (target accuracy)",
         "From 0 to 1. The Campaign page tells you when the map is expected to be this good.",
-        step=0.01,
         blank="spend the whole budget",
     )
     bound.number(

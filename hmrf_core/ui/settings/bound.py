@@ -84,20 +84,25 @@ def number(
     blank: str | None = None,
 ) -> None:
     """A number, whole if `step` is an int. With `blank`, which says what that means, or none."""
-    shown = None if setting.value is None else type(step)(setting.value)
-    bound = binding(setting.name, shown, save or setting.save)
-    # Only a widget that starts empty can be emptied, so then the value comes through the session.
-    if blank and bound["key"] not in st.session_state:
-        st.session_state[bound["key"]] = shown
-    st.number_input(
-        label,
-        value=None if blank else shown,
-        step=step,
-        format="%d" if isinstance(step, int) else "%.10g",
-        help=help,
-        placeholder=blank,
-        **bound,
-    )
+    store = save or setting.save
+    if blank is None:
+        shown, digits = type(step)(setting.value), "%d" if isinstance(step, int) else "%.10g"
+        bound = binding(setting.name, shown, store)
+        st.number_input(label, value=shown, step=step, format=digits, help=help, **bound)
+        return
+    # A number input that starts with a value cannot be emptied again.
+    text = "" if setting.value is None else f"{setting.value:.10g}"
+    bound = binding(f"{setting.name}:text", text, lambda typed: store(_parsed(typed)))
+    st.text_input(label, text, help=help, placeholder=blank, autocomplete="off", **bound)
+
+
+def _parsed(text: str) -> float | None:
+    try:
+        return float(text) if text.strip() else None
+    except ValueError:
+        raise InputError(
+            f"{text!r} is not a number. Write digits only, such as 1200 or 0.8."
+        ) from None
 
 
 def choice(

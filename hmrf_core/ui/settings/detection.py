@@ -67,7 +67,6 @@ def _chance(detection: Setting, by: str = "") -> None:
         f"Chance of finding it when it is there{by} (detection)",
         "From 0 to 1: 0.8 means that one visit in five to an occupied site misses it. Left "
         "empty, it is 1 until repeat visits disagree, and is then estimated.",
-        step=0.05,
         blank="such as 0.8",
     )
 

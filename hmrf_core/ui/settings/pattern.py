@@ -69,7 +69,6 @@ def _learned(survey: Survey, model: Setting) -> None:
         model["patch_size"],
         "Width of a patch, in metres (range)",
         "Your guess at how far a patch of the species reaches. The visits can overrule it.",
-        step=10.0,
         blank="learned",
     )
     bound.several(

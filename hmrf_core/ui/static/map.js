@@ -1,6 +1,7 @@
 // The map: Plotly on cartesian axes, with the sites as one PNG that the server draws for the view.
 
 import { tiles } from "./basemap.js";
+import "./double_click.js";
 import { element, fillLegend, fillScale, furnish } from "./furniture.js";
 import { watchPointer } from "./pointer.js";
 import { isTraced, markTrace, overlay, pathTrace } from "./traces.js";
@@ -144,6 +145,7 @@ class SiteMap {
     this.size = this.measure();
     if (!this.size[0] || !this.size[1]) return;
     const [turn, data, bounds] = [++this.turn, this.data, this.bounds()];
+    this.root.setAttribute("aria-busy", true);
     const [Plotly, view, outlines] = await Promise.all([
       plotly,
       data.version ? this.view(bounds) : null,
@@ -157,6 +159,7 @@ class SiteMap {
     fillScale(this.parts.scale, data.metres * this.unit(), data.located);
     this.parts.hint.textContent = view?.hint ?? "";
     this.root.dataset.drawn = data.version;
+    this.root.setAttribute("aria-busy", false);
   }
 
   traces() {
