@@ -16,7 +16,7 @@ from hmrf_core.planning.policy import Policy
 _COLOURS = ("#1f8a78", "#d55e00", "#3d8fd1", "#cc79a7", "#e69f00", "#8c6bb1")
 _SYMBOLS = ("circle", "square", "diamond", "triangle-up", "x")
 _GREY = "#8a9490"
-_PERCENT = {"tickformat": ".0%", "hoverformat": ".1%"}
+_PERCENT = {"tickformat": ".2~%", "hoverformat": ".1%"}
 
 
 def budget_curve(plan: Plan) -> go.Figure:
@@ -44,7 +44,7 @@ def comparison_curves(comparison: Comparison, gain: bool) -> go.Figure:
     """Each strategy against the budget: its value, or its lead over random with the interval."""
     title = "Lead over random" if gain else comparison.measure.capitalize()
     shares = _PERCENT if in_shares(comparison) else {}
-    shares = {**shares, "tickformat": "+.1%"} if gain and shares else shares
+    shares = {**shares, "tickformat": "+.2~%"} if gain and shares else shares
     figure = _figure(f"Budget ({comparison.unit})", title, 320, **shares)
     for number, (name, rows) in enumerate(comparison.table.groupby("strategy", sort=False)):
         look = None if name == REFERENCE else number

@@ -14,6 +14,7 @@ from hmrf_core.campaign.outlook import outlook
 from hmrf_core.campaign.plan import Plan
 from hmrf_core.campaign.state import State
 from hmrf_core.campaign.visits import NO_ACCESS, NOT_HABITAT, result_name
+from hmrf_core.charts.captions import counted
 from hmrf_core.charts.marks import chosen_mark, next_mark
 from hmrf_core.errors import InputError
 from hmrf_core.sites.sites import Sites
@@ -134,7 +135,14 @@ def undo_button(survey: Survey) -> None:
     if not log.in_force:
         return
     entry = log.in_force[max(log.in_force)]
-    what = {"send": "a batch sent out", "import": "an import"}.get(entry.action, "a change")
+    what = {
+        "record": counted(len(entry.visits), "result"),
+        "import": f"an import of {counted(len(entry.visits), 'visit')}",
+        "send": "a batch sent out",
+        "recall": "a recall",
+        "correct": "a correction",
+        "move": "new sites",
+    }[entry.action]
     if entry.action == "record" and len(entry.visits) == 1:
         (visit,) = entry.visits
         what = f"{visit.site_id}, {result_name(visit.result, survey.settings.classes)}"
