@@ -38,16 +38,22 @@ def _as_input_error() -> Iterator[None]:
     try:
         yield
     except ValidationError as error:
-        raise InputError(" ".join(_sentence(fault) for fault in error.errors())) from None
+        # A long list of wrong values is one fault to the user, so each setting speaks once.
+        faults = {_name(fault): fault for fault in reversed(error.errors(include_url=False))}
+        raise InputError(" ".join(map(_sentence, reversed(faults.values())))) from None
+
+
+def _name(fault: ErrorDetails) -> str:
+    return ".".join(part for part in fault["loc"] if isinstance(part, str))
 
 
 def _sentence(fault: ErrorDetails) -> str:
-    name = ".".join(str(part) for part in fault["loc"])
+    name = _name(fault)
     if fault["type"] == "value_error":
         return str(fault["ctx"]["error"])
     if fault["type"] == "extra_forbidden":
         return f"There is no setting {name!r}. Check its spelling."
     if fault["type"] == "missing":
         return f"Setting {name!r} is missing. Give it a value."
-    rule = fault["msg"].replace("Input should", "It should")
+    rule = fault["msg"].replace("Input should", "It should").replace("a valid tuple", "a list")
     return f"Setting {name!r} cannot be {fault['input']!r:.60}. {rule}."

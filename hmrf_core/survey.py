@@ -122,6 +122,8 @@ class Survey:
 
     def draw(self, count: int = 1, seed: int = 0) -> Ints:
         """(count, sites): maps that could be the truth, given the model and the visits."""
+        check_count("The number of maps", count)
+        check_count("The seed", seed)
         problem = self.state.problem
         rng = np.random.default_rng([problem.seed, seed])
         return problem.belief.draw(count, rng)[:, problem.layout.numbers]
@@ -130,12 +132,7 @@ class Survey:
 
     def configure(self, **settings: Any) -> None:
         """Change some settings."""
-
-        def configured(state: State) -> State:
-            setup = Setup(state.setup.sites, state.setup.settings.replace(**settings))
-            return replace(state, setup=setup)
-
-        self.change(configured)
+        self.change(lambda state: state.with_settings(state.setup.settings.replace(**settings)))
 
     def keep_policy(self, policy: Policy | None) -> None:
         """Keep a trained policy for plans that name its strategy."""

@@ -15,7 +15,7 @@ Results = Mapping[str, Any] | Iterable[Visit]
 
 def as_visits(results: Results, classes: Sequence[str], details: Mapping[str, Any]) -> list[Visit]:
     """Visits from `{site id: result}` or as they are, with `details` such as a date on each."""
-    if hasattr(results, "items"):
+    if hasattr(results, "items") and not hasattr(results, "columns"):
         return [
             Visit(site_id=site, result=_parsed(site, result, classes), **details)
             for site, result in results.items()
@@ -23,15 +23,17 @@ def as_visits(results: Results, classes: Sequence[str], details: Mapping[str, An
     visits = list(results) if isinstance(results, Iterable) else [results]
     if not all(isinstance(visit, Visit) for visit in visits):
         raise InputError('Give results as {site id: result}, such as {"S0001": 1}, or as Visits.')
-    return [
-        visit.replace(result=_parsed(visit.site_id, visit.result, classes), **details)
-        for visit in visits
-    ]
+    return [visit.replace(result=_numbered(visit, classes), **details) for visit in visits]
+
+
+def _numbered(visit: Visit, classes: Sequence[str]) -> int | str:
+    """A visit's number is its class's place, as in the log, whatever the classes are named."""
+    if visit.result in range(len(classes)):
+        return visit.result
+    return _parsed(visit.site_id, visit.result, classes)
 
 
 def _parsed(site: str, result: Any, classes: Sequence[str]) -> int | str:
-    if type(result) is int and 0 <= result < len(classes):
-        return result
     try:
         return parse_result(result, classes)
     except InputError as error:
@@ -73,6 +75,7 @@ def sending(state: State, stops: Sequence[Stop]) -> Entry:
 
 def recalling(state: State, site_ids: Sequence[str] | None) -> Entry:
     pending = state.log.standing.pending
+    site_ids = [site_ids] if isinstance(site_ids, str) else site_ids
     site_ids = list(dict.fromkeys(pending if site_ids is None else site_ids))
     if unknown := [site for site in site_ids if site not in pending]:
         raise InputError(f"Sites {listed(unknown)} are not pending, so they cannot be recalled.")

@@ -15,6 +15,7 @@ from pydantic import (
 )
 
 from hmrf_core.campaign.selections import Selection
+from hmrf_core.campaign.visits import check_class_names
 from hmrf_core.errors import InputError
 from hmrf_core.frozen import Frozen
 from hmrf_core.models.detection import Detection, Probability
@@ -33,12 +34,18 @@ class SurveyMethod(Frozen):
     """One way to survey a site, such as a torch count or an eDNA kit."""
 
     detection: Detection = Detection()
-    """How reliable one visit is."""
     """How reliable a visit by this method is."""
     zone_detection: dict[str, Detection] = Field(default_factory=dict)
     """Detection in the zones where it differs."""
     cost: PositiveFloat = 1.0
     """A visit by this method costs this many times the site's cost."""
+
+    def given(self, plain: "SurveyMethod") -> Self:
+        """This method, with the survey's detection if it states none of its own."""
+        if self.detection != Detection():
+            return self
+        zones = plain.zone_detection | self.zone_detection
+        return self.replace(detection=plain.detection, zone_detection=zones)
 
 
 class Settings(Frozen):
@@ -57,7 +64,7 @@ class Settings(Frozen):
     zone_detection: dict[str, Detection] = Field(default_factory=dict)
     """Detection in the zones where it differs."""
     methods: dict[str, SurveyMethod] = Field(default_factory=dict)
-    """Survey methods by name. If there are any, each has its own detection."""
+    """Survey methods by name. One that states no detection has the survey's."""
 
     zones: dict[str, Selection] = Field(default_factory=dict)
     """Named parts of the area. Where zones overlap, the later one holds."""
@@ -114,8 +121,7 @@ class Settings(Frozen):
     @model_validator(mode="after")
     def _check(self) -> Self:
         _check_count(len(self.classes))
-        if len({name.strip().casefold() for name in self.classes} - {""}) < len(self.classes):
-            raise InputError(f"Classes {list(self.classes)} need distinct, non-empty names.")
+        check_class_names(self.classes)
         if self.class_costs and len(self.class_costs) != len(self.classes):
             raise InputError(
                 f"There are {len(self.class_costs)} class costs for {len(self.classes)} classes. "
@@ -132,7 +138,7 @@ class Settings(Frozen):
     def survey_methods(self) -> dict[str, SurveyMethod]:
         """The methods by name; without any, a nameless one with the plain `detection`."""
         plain = SurveyMethod(detection=self.detection, zone_detection=self.zone_detection)
-        return self.methods or {"": plain}
+        return {name: method.given(plain) for name, method in self.methods.items()} or {"": plain}
 
 
 def _check_count(classes: int) -> None:

@@ -1,6 +1,6 @@
 """A survey at one moment."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import TYPE_CHECKING, Self
 
@@ -8,6 +8,7 @@ import numpy as np
 
 from hmrf_core.arrays import Ints
 from hmrf_core.campaign.log import Log
+from hmrf_core.campaign.settings import Settings
 from hmrf_core.campaign.setup import Setup
 from hmrf_core.campaign.visits import NOT_HABITAT, Visit, result_name
 from hmrf_core.errors import InputError, listed
@@ -32,6 +33,17 @@ class State:
         problem.model.check(problem.layout, problem.evidence.classes)
         self._check_possible(problem.evidence)
         return self
+
+    def with_settings(self, settings: Settings) -> Self:
+        """Classes may be renamed, but not moved from under the visits, which hold their places."""
+        old, new = self.setup.settings.classes, settings.classes
+        recorded = sorted(set(self._observed[1].tolist()))
+        if moved := [old[k] for k in recorded if old[k] in new and new.index(old[k]) != k]:
+            raise InputError(
+                f"Visits are recorded as {listed(moved)}, and the new order of classes would "
+                f"change their meaning. Keep the order {', '.join(old)}, and add to its end."
+            )
+        return replace(self, setup=Setup(self.setup.sites, settings))
 
     @cached_property
     def problem(self) -> Problem:

@@ -2,6 +2,7 @@
 
 import datetime
 from collections.abc import Sequence
+from functools import cache
 from typing import Any, Final, Literal
 
 from hmrf_core.errors import InputError
@@ -37,20 +38,43 @@ class Visit(Frozen):
 
 def parse_result(value: Any, classes: Sequence[str]) -> Result:
     """Understand a class's name or number, yes and no, "no access" and "not habitat"."""
-    word = _plain(value)
-    meanings: dict[str, Result] = {
-        **_NO_RESULT,
-        **dict.fromkeys(_ABSENT, 0),
-        **dict.fromkeys(_PRESENT if len(classes) == 2 else (), 1),
-        **{str(number): number for number in range(len(classes))},
-        **{_plain(name): number for number, name in enumerate(classes)},
-    }
+    word, meanings = _plain(value), _meanings(tuple(classes))
     if word not in meanings:
         raise InputError(
             f"The result {value!r} is none of the classes. Write one of {', '.join(classes)}, or "
             f"{NO_ACCESS!r} or {NOT_HABITAT!r}."
         )
     return meanings[word]
+
+
+@cache
+def _meanings(classes: tuple[str, ...]) -> dict[str, Result]:
+    names = {_plain(name): number for number, name in enumerate(classes)}
+    # Where the classes are named 1, 2, 3, a numeral is a name and never a place counted from 0.
+    renumbered = any(name.isdecimal() and int(name) != number for name, number in names.items())
+    return {
+        **_NO_RESULT,
+        **dict.fromkeys(_ABSENT, 0),
+        **dict.fromkeys(_PRESENT if len(classes) == 2 else (), 1),
+        **{str(number): number for number in range(0 if renumbered else len(classes))},
+        **names,
+    }
+
+
+def check_class_names(classes: Sequence[str]) -> None:
+    """Refuse names under which a result would be misread."""
+    names = [_plain(name) for name in classes]
+    if len(set(names) - {""}) < len(names):
+        raise InputError(f"Classes {list(classes)} need distinct, non-empty names.")
+    if names[0] in _PRESENT or any(name in _ABSENT for name in names[1:]):
+        raise InputError(
+            f"The first class stands for absence, but the classes are {', '.join(classes)}. "
+            "Put the name for absence first."
+        )
+    if taken := [name for name in names if name in (NO_ACCESS, NOT_HABITAT)]:
+        raise InputError(
+            f"{taken[0]!r} can be recorded in any survey, and is no class. Leave it out of them."
+        )
 
 
 def result_name(result: int | str, classes: Sequence[str]) -> str:

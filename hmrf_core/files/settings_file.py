@@ -5,11 +5,9 @@ import re
 import textwrap
 import tomllib
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import replace
 from typing import Any
 
 from hmrf_core.campaign.settings import Settings
-from hmrf_core.campaign.setup import Setup
 from hmrf_core.campaign.state import State
 from hmrf_core.errors import InputError
 from hmrf_core.files.setting_help import default, explanation, groups_in, is_named
@@ -64,7 +62,7 @@ def apply_settings(survey: Survey, *changes: Mapping[str, Any]) -> list[str]:
     def applied(state: State) -> State:
         settings = _changed(state.setup.settings, changes)
         changed.extend(n for n, value in settings if value != getattr(state.setup.settings, n))
-        return replace(state, setup=Setup(state.setup.sites, settings)) if changed else state
+        return state.with_settings(settings) if changed else state
 
     survey.change(applied)
     return changed

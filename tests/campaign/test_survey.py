@@ -191,3 +191,44 @@ def test_the_outlook_advises_stopping_at_the_target():
     assert ahead.expected > ahead.accuracy
     survey.record(dict.fromkeys(survey.plan(15).site_ids, 0))
     assert outlook(survey.state, survey.plan(5)).stop
+
+
+def test_a_method_without_detection_has_the_surveys():
+    methods = {"torch": {"cost": 2}, "kit": {"detection": 0.9}}
+    zones = {"zones": {"reeds": ["S0001"]}, "zone_detection": {"reeds": 0.3}}
+    survey = survey_of(detection=0.6, methods=methods, **zones)
+    sites = survey.state.setup.numbers(["S0001", "S0002"])
+    detector = survey.state.problem.detector
+    assert_allclose(detector.at(sites, 0)[:, 1, 1], [0.3, 0.6])
+    assert_allclose(detector.at(sites, 1)[:, 1, 1], [0.9, 0.9])
+
+
+def test_classes_named_by_numerals_are_recorded_by_name():
+    survey = survey_of(classes=["1", "2", "3"])
+    survey.record({"S0001": 2, "S0002": np.int64(2), "S0003": "2", "S0004": 3})
+    assert [visit.result for visit in survey.visits.values()] == [1, 1, 1, 2]
+    with pytest.raises(hmrf.InputError, match="none of the classes"):
+        survey.record({"S0005": 0})
+
+
+@pytest.mark.parametrize(
+    "classes",
+    [["present", "absent"], ["rare", "Absent"], ["none", "no access"], ["a-b", "a b"]],
+)
+def test_class_names_that_would_be_misread_are_refused(classes):
+    with pytest.raises(hmrf.InputError, match=r"class|Classes"):
+        survey_of(classes=classes)
+
+
+def test_classes_cannot_be_reordered_under_the_visits():
+    survey = survey_of(classes=["none", "few", "many"])
+    survey.record({"S0001": "many"})
+    with pytest.raises(hmrf.InputError, match=r"many.*order"):
+        survey.configure(classes=["none", "few", "some", "many"])
+    survey.configure(classes=["none", "few", "lots", "swarms"])
+    assert survey.visits[1].result == 2
+
+
+def test_a_long_list_of_wrong_values_is_one_fault():
+    with pytest.raises(hmrf.InputError, match=r"^Setting 'closed\.ids'[^']*$"):
+        survey_of(closed=np.ones(25, bool))
