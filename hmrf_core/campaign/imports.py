@@ -8,6 +8,8 @@ from hmrf_core.campaign.visits import Visit
 from hmrf_core.errors import InputError, listed
 
 _DETAILS = ("date", "batch", "observer", "method")
+Correction = tuple[Counter[tuple], Counter[tuple]]
+"""The rows that a correction takes out, and those that it puts in."""
 
 
 def sort_out(log: Log, rows: Sequence[Visit]) -> tuple[list[Visit], list[Visit]]:
@@ -59,14 +61,17 @@ def _same_occasion(one: Visit, other: Visit) -> bool:
 
 def _known_by_file(log: Log, rows: Sequence[Visit]) -> set[int]:
     """Other rows could be repeat visits, and are known only if a whole earlier file recurs."""
-    here, seen = _bare(rows), Counter[tuple]()
+    here, seen, alike = _bare(rows), Counter[tuple](), []
+    corrections = _corrections(log)
     for entry in log.in_force.values():
         if entry.action == "import":
-            earlier = _bare([*entry.visits, *entry.known])
+            earlier = _as_corrected(_bare([*entry.visits, *entry.known]), corrections, here)
             if earlier <= here:
-                seen = (seen + _bare(entry.visits)) | earlier
+                seen = (seen + _as_corrected(_bare(entry.visits), corrections, here)) | earlier
             else:
-                _refuse_edited(earlier, here)
+                alike.append(earlier)
+    for earlier in alike:
+        _refuse_edited(earlier, here, seen)
     known = set()
     for place, row in enumerate(rows):
         if not _stamped(row) and seen[_key(row)] > 0:
@@ -75,14 +80,33 @@ def _known_by_file(log: Log, rows: Sequence[Visit]) -> set[int]:
     return known
 
 
-def _refuse_edited(earlier: Counter[tuple], here: Counter[tuple]) -> None:
-    """Stop at a file that is an earlier one with a few results changed."""
+def _corrections(log: Log) -> list[Correction]:
+    numbered = [visit for entry in log.entries for visit in entry.visits]
+    return [
+        (_bare([numbered[number - 1] for number in entry.removed]), _bare(entry.visits))
+        for entry in log.in_force.values()
+        if entry.action == "correct"
+    ]
+
+
+def _as_corrected(
+    earlier: Counter[tuple], corrections: list[Correction], here: Counter[tuple]
+) -> Counter[tuple]:
+    """An earlier file, with those of the log's corrections that this file has too."""
+    for old, new in corrections:
+        if any(earlier[key] > here[key] for key in old):
+            earlier = earlier - old + new
+    return earlier
+
+
+def _refuse_edited(earlier: Counter[tuple], here: Counter[tuple], seen: Counter[tuple]) -> None:
+    """Stop at a file that is an earlier one with a few rows changed or deleted."""
     changed = sorted({key[0] for key in earlier - here})
-    if (earlier & here).total() > len(changed) and {key[0] for key in here}.issuperset(changed):
+    if (earlier & here).total() > len(changed) and not here <= seen:
         raise InputError(
-            f"This file repeats an earlier import, with other results at {listed(changed)}. "
-            "If these are repeat visits, add a date column. If they are corrections, undo "
-            "the earlier import first, or correct those visits in the log."
+            f"This file repeats an earlier import, with other results or none at "
+            f"{listed(changed)}. If these are repeat visits, add a date column. If they are "
+            "corrections, undo the earlier import first, or correct those visits in the log."
         )
 
 

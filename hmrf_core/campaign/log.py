@@ -7,7 +7,7 @@ from typing import Literal, Self
 
 from pydantic import Field
 
-from hmrf_core.campaign.visits import Visit
+from hmrf_core.campaign.visits import NO_ACCESS, NOT_HABITAT, Visit
 from hmrf_core.frozen import Frozen
 
 
@@ -61,12 +61,27 @@ class Standing:
     metres: float
     last_site: str | None
     """Where the latest visit was made or is to be made."""
+    origins: dict[int, int]
+    """For a visit that corrects another, the number under which it was first entered."""
 
     @cached_property
     def without_class(self) -> dict[str, str]:
         """The sites whose latest result is "no access" or "not habitat", with that result."""
-        latest = {visit.site_id: visit.result for visit in self.visits.values()}
-        return {site: result for site, result in latest.items() if isinstance(result, str)}
+        latest: dict[str, Visit] = {}
+        for number in sorted(self.visits, key=lambda number: self.origins.get(number, number)):
+            visit = self.visits[number]
+            if visit.site_id not in latest or _supersedes(visit, latest[visit.site_id]):
+                latest[visit.site_id] = visit
+        return {site: v.result for site, v in latest.items() if isinstance(v.result, str)}
+
+
+def _supersedes(visit: Visit, entered_before: Visit) -> bool:
+    """Results arrive late, so the order of entry counts only where nothing else tells."""
+    if (entered_before.result, visit.result) == (NOT_HABITAT, NO_ACCESS):
+        return False
+    if visit.date and entered_before.date:
+        return visit.date >= entered_before.date
+    return entered_before.old or not visit.old
 
 
 @dataclass(frozen=True, eq=False)
@@ -90,11 +105,14 @@ class Log:
     def standing(self) -> Standing:
         visits: dict[int, Visit] = {}
         pending: dict[str, Stop] = {}
+        origins: dict[int, int] = {}
         metres, first, last_site = 0.0, 1, None
         for place, entry in enumerate(self.entries):
             if place in self.in_force:
                 for number in entry.removed:
                     del visits[number]
+                if entry.action == "correct" and entry.visits:
+                    origins[first] = origins.get(entry.removed[0], entry.removed[0])
                 visits.update(enumerate(entry.visits, first))
                 made = [visit for visit in entry.visits if not (visit.old or entry.removed)]
                 for visit in made:
@@ -108,7 +126,7 @@ class Log:
                     left = [*(visit.site_id for visit in visits.values()), *pending]
                     last_site = left[-1] if left else None
             first += len(entry.visits)
-        return Standing(visits, pending, metres, last_site)
+        return Standing(visits, pending, metres, last_site, origins)
 
     @property
     def batches(self) -> int:

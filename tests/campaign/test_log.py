@@ -154,3 +154,39 @@ def test_a_new_grid_never_loses_a_visit():
     with pytest.raises(hmrf.InputError, match=r"S0001.*lost"):
         survey.change(lambda state: with_sites(state, field(west=40)))
     assert len(survey.sites) == 60
+
+
+@pytest.mark.parametrize("last", [[(21, 1)], []], ids=["id retyped", "row deleted"])
+def test_a_mended_sheet_is_never_recorded_twice(last):
+    survey, kept = survey_of(), [(1, 1), (2, 0), (3, 0)]
+    survey.import_visits(rows(*kept, (12, 1)))
+    with pytest.raises(hmrf.InputError, match=r"S0012.*correct those visits"):
+        survey.import_visits(rows(*kept, *last))
+    if last:
+        survey.correct(4, site_id="S0021")
+    else:
+        survey.remove(4)
+    for grown in (rows(*kept, *last), rows(*kept, *last, (5, 0)), rows(*kept, *last, (5, 0))):
+        survey.import_visits(grown)
+        assert results(survey) == [(visit.site_id, visit.result) for visit in grown]
+
+
+def test_the_latest_visit_says_whether_a_site_is_closed():
+    survey = survey_of()
+    survey.record({"S0001": "no access", "S0002": "not habitat", "S0003": "not habitat"})
+    survey.record({"S0001": 0, "S0002": "no access"})
+    survey.correct(1, note="gate locked")
+    survey.record({"S0003": 1}, old=True)
+    survey.record({"S0004": 1}, date="2026-05-04")
+    survey.record({"S0004": "not habitat"}, date="2026-05-01")
+    assert survey.state.log.standing.without_class == {
+        "S0002": "not habitat",
+        "S0003": "not habitat",
+    }
+
+
+def test_one_site_is_recalled_by_its_id():
+    survey = survey_of()
+    survey.send(survey.assess(["S0001", "S0002"]))
+    survey.recall("S0001")
+    assert [stop.site_id for stop in survey.pending] == ["S0002"]
