@@ -52,10 +52,15 @@ def chosen_format(output: Path | None, offered: Mapping[str, "Format"]) -> str:
     return export_format(output, offered)
 
 
-def list_format(output: Path | None, sheet: bool) -> str:
+def list_format(survey: "Project", output: Path | None, sheet: bool) -> str:
     from hmrf_core.files.site_lists import LIST_FORMATS, SHEET_FORMATS
 
-    return chosen_format(output, SHEET_FORMATS if sheet else LIST_FORMATS)
+    format = chosen_format(output, SHEET_FORMATS if sheet else LIST_FORMATS)
+    if sheet:
+        from hmrf_core.files.results import check_recorded
+
+        check_recorded(output, survey)
+    return format
 
 
 def split(values: list[str] | None) -> list[str]:

@@ -30,7 +30,8 @@ def pending(
     from hmrf_core.charts.captions import counted
     from hmrf_core.files.site_lists import site_list_bytes
 
-    survey, format = opened(project), list_format(output, sheet)
+    survey = opened(project)
+    format = list_format(survey, output, sheet)
     stops = [s for s in survey.pending if crew in (None, s.crew) and batch in (None, s.batch)]
     console.note(f"{counted(len(stops), 'visit')} pending.")
     console.deliver(site_list_bytes(survey, stops, format), output)

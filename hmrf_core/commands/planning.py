@@ -41,7 +41,8 @@ def plan(
     """List the sites to visit next."""
     from hmrf_core.files.site_lists import check_placed, site_list_bytes
 
-    survey, format = opened(project), list_format(output, sheet)
+    survey = opened(project)
+    format = list_format(survey, output, sheet)
     check_placed(survey.sites, format)
     goal: Any = criterion
     chosen = survey.plan(size, strategy, goal, days=days, method=method)

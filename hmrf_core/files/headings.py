@@ -29,6 +29,7 @@ OBSERVER = ("observer", "observers", "surveyor", "recorder", "recordedby")
 METHOD = ("method", "surveymethod")
 NOTE = ("note", "notes", "comment", "comments", "remark", "remarks")
 BATCH = ("batch",)
+OLD = ("old",)
 
 FROM = ("from", "fromid", "fromsite", "source", "origin", "upstream", "focal")
 TO = ("to", "toid", "tosite", "target", "destination", "downstream", "neighbour", "neighbor")

@@ -237,3 +237,30 @@ def test_ctrl_c_cancels_cleanly(project, pytestconfig):
         process.send_signal(signal.SIGINT)
         out, err = process.communicate()
     assert (process.returncode, out, err.strip()) == (130, "", "Cancelled.")
+
+
+@pytest.mark.parametrize("result", ["present", "presnt"])
+def test_a_filled_in_sheet_is_not_replaced_until_it_is_recorded(run, project, tmp_path, result):
+    line, path = "plan p.hmrf --size 2 --send --sheet -o day.csv", tmp_path / "day.csv"
+    run(line)
+    run("pending p.hmrf --sheet -o day.csv")
+    sheet = pd.read_csv(path, dtype=str)
+    sheet.assign(result=result).to_csv(path, index=False)
+    assert "would be lost" in run(line, 1).err
+    assert result in path.read_text()
+    assert len(project.pending) == 2
+    sheet.assign(result="present").to_csv(path, index=False)
+    run("record p.hmrf day.csv")
+    run(line)
+
+
+def test_an_exported_log_keeps_old_records_old(run, project, tmp_path):
+    first, second = project.sites.ids[:2]
+    project.record({first: 1}, old=True)
+    project.record({second: 0})
+    visits = list(project.visits.values())
+    run("log p.hmrf -o log.csv")
+    run("undo p.hmrf")
+    run("undo p.hmrf")
+    run("record p.hmrf log.csv")
+    assert list(project.visits.values())[-2:] == visits
