@@ -59,9 +59,13 @@ def _chance_of(histories: Floats, chances: Floats) -> Floats:
 
 
 def estimate_mix_up(sites: Ints, results: Ints) -> float:
-    """The chance of taking one class above 0 for another, from a site's successive records."""
-    sites, results = sites[results > 0], results[results > 0]
-    again = sites[1:] == sites[:-1]
-    differing = np.count_nonzero(again & (results[1:] != results[:-1]))
+    """The chance of taking one class above 0 for another, from all pairs of a site's records."""
+    found = results > 0
+    visited, numbers = np.unique(sites[found], return_inverse=True)
+    counts = np.zeros((len(visited), results.max(initial=0) + 1))
+    np.add.at(counts, (numbers, results[found]), 1)
+    records = counts.sum(axis=1)
+    # A site's n records make n - 1 comparisons, each with its pairs' share of disagreements.
+    differing = (records - (counts**2).sum(axis=1) / records).sum()
     # Two records differ when either one is wrong, so about twice as often as one is wrong.
-    return differing / (2 * (np.count_nonzero(again) + 1))
+    return float(differing / (2 * ((records - 1).sum() + 1)))

@@ -4,6 +4,7 @@ from numpy.testing import assert_allclose
 
 import hmrf_core as hmrf
 from hmrf_core.models.detection import Detection
+from hmrf_core.models.repeats import estimate_mix_up
 
 
 def test_a_chance_means_that_a_miss_records_class_0():
@@ -40,3 +41,9 @@ def test_two_different_classes_at_one_site_are_taken_for_a_mix_up():
     survey.record({"S0001": 1})
     survey.record({"S0001": 2})
     assert_allclose(survey.posterior().probabilities[0], [0, 0.5, 0.5])
+
+
+def test_the_mix_up_rate_is_recovered_from_many_repeats():
+    sites = np.repeat(np.arange(500), 10)
+    results = np.sort(1 + (np.random.default_rng(0).random((500, 10)) < 0.1)).ravel()
+    assert abs(estimate_mix_up(sites, results) - 0.1) < 0.02
