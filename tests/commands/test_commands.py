@@ -5,6 +5,7 @@ import subprocess
 import sys
 from typing import NamedTuple
 
+import geopandas as gpd
 import gpxpy
 import numpy as np
 import pandas as pd
@@ -264,3 +265,16 @@ def test_an_exported_log_keeps_old_records_old(run, project, tmp_path):
     run("undo p.hmrf")
     run("record p.hmrf log.csv")
     assert list(project.visits.values())[-2:] == visits
+
+
+def test_an_export_replaces_an_export_but_not_the_users_layers(run, tmp_path):
+    plots_file = tmp_path / "plots.gpkg"
+    points = gpd.points_from_xy([0, 10, 30], [0, 20, 5])
+    gpd.GeoDataFrame(geometry=points, crs=32631).to_file(plots_file, layer="sites")
+    before = plots_file.read_bytes()
+    run("new p.hmrf plots.gpkg --budget 1")
+    for command in ("map", "plan"):
+        assert "would be lost" in run(f"{command} p.hmrf -o plots.gpkg", 1).err
+        run(f"{command} p.hmrf -o {command}.gpkg")
+        run(f"{command} p.hmrf -o {command}.gpkg")
+    assert plots_file.read_bytes() == before
