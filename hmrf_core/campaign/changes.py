@@ -20,7 +20,7 @@ def as_visits(results: Results, classes: Sequence[str], details: Mapping[str, An
             Visit(site_id=site, result=_parsed(site, result, classes), **details)
             for site, result in results.items()
         ]
-    visits = list(results) if isinstance(results, Iterable) else [results]
+    visits: list[Any] = list(results) if isinstance(results, Iterable) else [results]
     if not all(isinstance(visit, Visit) for visit in visits):
         raise InputError('Give results as {site id: result}, such as {"S0001": 1}, or as Visits.')
     return [visit.replace(result=_numbered(visit, classes), **details) for visit in visits]

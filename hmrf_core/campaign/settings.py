@@ -28,6 +28,7 @@ from hmrf_core.planning.travel import Travel
 from hmrf_core.sites.neighbours import Neighbourhood
 
 MOST_CLASSES = 8
+Loss = Annotated[float, Field(gt=0, le=1e15)]
 
 
 class SurveyMethod(Frozen):
@@ -94,9 +95,9 @@ class Settings(Frozen):
 
     criterion: CriterionName = "mpm"
     """The goal: mpm (most sites right), presences, treatment, entropy or mpe."""
-    miss_cost: PositiveFloat = 1.0
+    miss_cost: Loss = 1.0
     """The cost of leaving an occupied site untreated."""
-    false_alarm_cost: PositiveFloat = 1.0
+    false_alarm_cost: Loss = 1.0
     """The cost of treating an empty site."""
     target_accuracy: Probability | None = None
     """The share of sites mapped correctly at which the survey may stop."""

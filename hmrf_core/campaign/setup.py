@@ -19,6 +19,9 @@ from hmrf_core.planning.travel import Fleet
 from hmrf_core.sites.layout import Layout
 from hmrf_core.sites.sites import Sites
 
+_FARTHEST_BASE = 1_000_000
+"""Metres. A base beyond this is in the wrong CRS, or has its coordinates swapped."""
+
 
 @dataclass(frozen=True, eq=False)
 class Setup:
@@ -121,7 +124,7 @@ class Setup:
             return None
         base = self.layout.xy[0]
         if travel.base is not None:
-            base = self.sites.to_ground(np.array([travel.base]))[0]
+            base = self._base(travel.base)
         hours_per_metre = 1 / (1000 * travel.speed)
         hourly = {"visits": 0.0, "hours": 1.0, "money": travel.hourly_cost}[unit]
         visit_hours = None if unit == "hours" else travel.visit_hours
@@ -133,3 +136,14 @@ class Setup:
             travel.day_hours,
             visit_hours,
         )
+
+    def _base(self, xy: tuple[float, float]) -> Floats:
+        base = self.sites.to_ground(np.array([xy]))[0]
+        away = np.hypot(*(self.layout.xy - base).T).min()
+        if self.sites.crs is not None and not away <= _FARTHEST_BASE:
+            x, y = self.sites.xy[0]
+            raise InputError(
+                f"The base ({xy[0]:.10g}, {xy[1]:.10g}) is over {_FARTHEST_BASE / 1000:,.0f} km "
+                f"from every site. Give it as x and y in the sites' CRS, like ({x:.10g}, {y:.10g})."
+            )
+        return base

@@ -191,4 +191,4 @@ class Draft:
             reason = "no other visit fits the budget"
             reason += " and the working day" if self._routes and self._routes.daily else ""
         asked = "" if self.size is None else f" of the {self.size:,} asked for"
-        return f"The plan has {len(self):,} sites{asked}: {reason}."
+        return f"The plan has {len(self):,} site{'s' * (len(self) != 1)}{asked}: {reason}."

@@ -39,4 +39,6 @@ class Moves(Frozen):
             needed = 1 if order <= self.order else 2
             rim = [near for near, count in paths.items() if count >= needed and near not in reached]
             reached.update(rim)
+            if not rim:
+                break
         return np.array(sorted(reached))

@@ -46,7 +46,8 @@ class Sample:
         return len(self.sites)
 
     def __getitem__(self, part: slice | Ints) -> Self:
-        inclusion, routes = (None if a is None else a[part] for a in (self.inclusion, self.routes))
+        inclusion = None if self.inclusion is None else self.inclusion[part]
+        routes = None if self.routes is None else self.routes[part]
         return type(self)(self.sites[part], self.methods[part], self.notes, inclusion, routes)
 
     def __add__(self, other: "Sample") -> "Sample":
@@ -117,8 +118,8 @@ class Problem:
             return None
         typical = self.costs.sites.mean() * self.costs.methods[self.methods].mean()
         typical += self.costs.results.mean()
-        count = (self.remaining + ROUNDING) / typical if typical else len(self.layout)
-        return max(int(count), 0)
+        count = (self.remaining + ROUNDING) / float(typical) if typical else len(self.layout)
+        return int(np.clip(count, 0, 2**53))
 
     @cached_property
     def tie_breaks(self) -> Floats:

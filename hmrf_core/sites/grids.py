@@ -127,7 +127,9 @@ def _is_number(value: Any) -> bool:
 
 def _check_cell(cell_size: float, shape: str) -> None:
     if not (_is_number(cell_size) and 1e-9 < cell_size < 1e9):
-        raise InputError(f"The cell size must be a number of metres above 0, not {cell_size!r}.")
+        raise InputError(
+            f"The cell size must be a number of metres above 0 and below 10^9, not {cell_size!r}."
+        )
     if shape not in get_args(Shape):
         raise InputError(f"There is no cell shape {shape!r}. Use 'square' or 'hexagon'.")
 

@@ -232,3 +232,15 @@ def test_classes_cannot_be_reordered_under_the_visits():
 def test_a_long_list_of_wrong_values_is_one_fault():
     with pytest.raises(hmrf.InputError, match=r"^Setting 'closed\.ids'[^']*$"):
         survey_of(closed=np.ones(25, bool))
+
+
+def test_a_base_in_the_wrong_coordinates_is_refused():
+    sites = hmrf.grid(3, 3, 10, crs=2154, origin=(570_000, 6_280_000))
+    hmrf.Survey(sites, travel={"base": (560_000, 6_280_000)})
+    with pytest.raises(hmrf.InputError, match=r"1\.39, 43\.6.*sites' CRS"):
+        hmrf.Survey(sites, travel={"base": (1.39, 43.6)})
+
+
+@pytest.mark.parametrize("huge", [{"budget": 1e308, "cost": 1e-9}, {"moves": {"order": 10**12}}])
+def test_huge_settings_act_as_no_limit(huge):
+    assert len(survey_of(**huge).plan(3)) == 3
