@@ -9,7 +9,11 @@ header("Compare")
 view, panel = stage()
 
 with panel:
-    if detection.known(survey) and effort.has_budget(survey):
+    if not detection.known(survey):
+        detection.ask(survey)
+    elif survey.settings.budget is None:
+        effort.ask_for_budget(survey.settings)
+    else:
         comparing.ask(survey)
 
 with view:

@@ -14,7 +14,9 @@ view, panel = stage()
 
 plan = tool = None
 with panel:
-    if detection.known(survey):
+    if not detection.known(survey):
+        detection.ask(survey)
+    else:
         effort.budget(survey.settings)
         with st.container():
             plan = planning.by_hand(survey) if by_hand else planning.recommended(survey)

@@ -31,7 +31,6 @@ def header(
         st.session_state.page = title
         dismiss_refusal()
         drop_page_jobs()
-    show_refusal()
     with st.container(horizontal=True, vertical_alignment="center"):
         st.title(title, width="content", anchor=False)
         st.text(st.session_state.get("project") or "")
@@ -59,7 +58,9 @@ def _announce_compiling() -> None:
 
 def stage() -> tuple[DeltaGenerator, DeltaGenerator]:
     """The wide column for the map, which stays in view, and the panel beside it."""
-    view, panel = st.container(key="stage").columns([1.75, 1], gap="medium")
+    with st.container(key="stage"):
+        view, panel = st.columns([1.75, 1], gap="medium")
+        show_refusal()
     return view, panel
 
 

@@ -64,7 +64,19 @@ class Canvas:
 
     frame: Frame
     picture: Picture | None = None
+    window: tuple[Bounds, tuple[int, int]] | None = None
+    """The bounds and the shape in pixels that the browser last asked for."""
     token: str = field(default_factory=secrets.token_urlsafe)
+
+    def show(self, picture: Picture | None) -> dict[str, Any] | None:
+        """Change the picture. Returns its view where that saves the browser asking for it."""
+        old, self.picture = self.picture, picture
+        if not (old and picture and self.window) or old.frame is not picture.frame:
+            return None
+        if old.version == picture.version:
+            return None
+        bounds, (height, width) = self.window
+        return {"window": [*bounds, width, height], "view": picture.view(*self.window)}
 
 
 def show_map(
@@ -82,10 +94,10 @@ def show_map(
     canvas = _canvas(key, sites, tool)
     frame = canvas.frame
     picture = None if sites is None else Picture(frame, layer or _bare(sites), links, details)
-    canvas.picture = picture
     data = {
         "token": canvas.token,
         "version": picture and picture.version,
+        "ready": canvas.show(picture),
         "ground": str(frame.bounds),
         "frame": frame.name,
         "bounds": frame.bounds,
@@ -101,7 +113,7 @@ def show_map(
     }
     _component(
         key=key,
-        data=data,
+        data=[data],  # Streamlit would test each value of a bare dict for being a table.
         on_pick_change=lambda: _picked(frame, tool, st.session_state[key]["pick"]),
         on_outline_change=lambda: _sketched(frame, tool, st.session_state[key]["outline"]),
         on_basemap_change=lambda: st.session_state.update(basemap=not frame.basemap),

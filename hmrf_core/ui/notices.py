@@ -82,7 +82,8 @@ def dismiss_refusal() -> None:
 
 def show_refusal() -> None:
     """Pin the refusal to the foot of the window, where it is seen however far one has scrolled."""
-    if "refusal" in st.session_state:
-        with st.bottom, st.container(horizontal=True, wrap=False, vertical_alignment="center"):
-            show_fault(st.session_state.refusal)
-            st.button("Dismiss", type="tertiary", on_click=dismiss_refusal)
+    with st.empty():
+        if "refusal" in st.session_state:
+            with st.container(key="refusal", horizontal=True, wrap=False):
+                show_fault(st.session_state.refusal)
+                st.button("Dismiss", on_click=dismiss_refusal)

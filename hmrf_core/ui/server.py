@@ -72,7 +72,9 @@ def _view(request: Request) -> Response:
     west, south, east, north = _numbers(request, "bounds")
     height, width = (int(*_numbers(request, name)) for name in ("height", "width"))
     shape = min(height, _MOST_PIXELS), min(width, _MOST_PIXELS)
-    return _answer(_picture(request).view((west, south, east, north), shape))
+    picture, window = _picture(request), ((west, south, east, north), shape)
+    CANVASES[request.path_params["token"]].window = window
+    return _answer(picture.view(*window))
 
 
 def _outlines(request: Request) -> Response:

@@ -40,11 +40,13 @@ def details(settings: Settings) -> None:
 
 
 def known(survey: Survey) -> bool:
-    """Whether planning may go ahead. If not, this asks for the chance of detection."""
+    """Whether planning may go ahead without asking for the chance of detection."""
     methods = survey.settings.survey_methods.values()
     unset = all(method.detection.unset for method in methods)
-    if not unset or survey.state.log.entries or st.session_state.get("estimate-detection"):
-        return True
+    return not unset or bool(survey.state.log.entries) or "estimate-detection" in st.session_state
+
+
+def ask(survey: Survey) -> None:
     with st.container(border=True):
         st.subheader("How often is it found when it is there?", anchor=False)
         st.caption("Visits can miss a species, and the plan allows for that. A guess will do.")
@@ -58,7 +60,6 @@ def known(survey: Survey) -> bool:
             "estimated from them.",
             on_click=lambda: st.session_state.update({"estimate-detection": True}),
         )
-    return False
 
 
 def _chance(detection: Setting, by: str = "") -> None:

@@ -20,12 +20,9 @@ def budget(settings: Settings) -> None:
         bound.choice(root["unit"], "Counted in", "The unit of the budget and of all costs.", units)
 
 
-def has_budget(survey: Survey) -> bool:
-    """Whether there is a budget. If not, this asks for one."""
-    if survey.settings.budget is None:
-        st.info("How much field work can you afford?", icon=":material/savings:")
-        budget(survey.settings)
-    return survey.settings.budget is not None
+def ask_for_budget(settings: Settings) -> None:
+    st.info("How much field work can you afford?", icon=":material/savings:")
+    budget(settings)
 
 
 def costs(survey: Survey) -> None:

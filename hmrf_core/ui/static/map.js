@@ -23,7 +23,7 @@ const plotly = new Promise((resolve, reject) => {
   document.head.append(script);
 });
 
-export function mount({ parentElement, data, setTriggerValue }) {
+export function mount({ parentElement, data: [data], setTriggerValue }) {
   parentElement.map ??= new SiteMap(parentElement);
   parentElement.map.update(data, setTriggerValue);
 }
@@ -132,8 +132,10 @@ class SiteMap {
   view(bounds) {
     const density = Math.min(window.devicePixelRatio, 2);
     const [width, height] = this.size.map((length) => Math.round(length * density));
-    const query = { bounds, width, height, version: this.data.version };
-    return this.remember("view", JSON.stringify(query), () => this.ask("view", query));
+    const { version, ready } = this.data;
+    const query = { bounds, width, height, version };
+    const sent = ready?.window.join() === [...bounds, width, height].join() && ready.view;
+    return this.remember("view", JSON.stringify(query), () => sent || this.ask("view", query));
   }
 
   remember(name, key, fetch) {

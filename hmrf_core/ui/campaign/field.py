@@ -1,0 +1,24 @@
+"""A real campaign. It reruns apart from the rest of the page, so that results go in quickly."""
+
+import streamlit as st
+
+from hmrf_core.ui import session
+from hmrf_core.ui.campaign import batches, importing, log_book, recording
+from hmrf_core.ui.campaign.field_map import standing
+from hmrf_core.ui.layout import fold, stage, switch
+from hmrf_core.ui.notices import faults_shown
+from hmrf_core.ui.settings import aims
+
+_TASKS = {"Record": recording, "Batches": batches, "Import": importing, "Log": log_book}
+
+
+@st.fragment
+def show() -> None:
+    view, panel = stage()
+    with panel, faults_shown():
+        survey = session.project().copy()
+        now = standing(survey)
+        tasks = {task: task for task in _TASKS}
+        task = switch("Task", tasks, "task", bind="query-params", width="stretch")
+        _TASKS[task].show(survey, now, view)
+        fold("Strategy", "tune", aims.strategy, survey.settings)
