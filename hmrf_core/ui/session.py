@@ -2,15 +2,12 @@
 
 import os
 from collections.abc import Callable
-from dataclasses import replace
 from functools import lru_cache
 from pathlib import Path
 
 import streamlit as st
 
 from hmrf_core.campaign.settings import Settings
-from hmrf_core.campaign.setup import Setup
-from hmrf_core.campaign.state import State
 from hmrf_core.errors import InputError
 from hmrf_core.files.examples import load_example
 from hmrf_core.files.project import Project, open_project
@@ -75,11 +72,7 @@ def required_survey() -> Survey:
 
 def revise(change: Callable[[Settings], Settings]) -> None:
     """Change the settings as they are in the file, whatever this tab last saw of them."""
-
-    def revised(state: State) -> State:
-        return replace(state, setup=Setup(state.setup.sites, change(state.setup.settings)))
-
-    project().change(revised)
+    project().change(lambda state: state.with_settings(change(state.setup.settings)))
 
 
 def _example_project(example: str) -> str:

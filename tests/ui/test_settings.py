@@ -126,3 +126,11 @@ def test_a_refused_value_is_explained_and_put_back(project):
 def test_an_emptied_box_unsets_its_setting(project):
     Page("model", project).set("Budget", "")
     assert project.settings.budget is None
+
+
+def test_classes_cannot_be_reordered_under_their_visits(project):
+    project.record({"S0001": 1})
+    page = Page("model", project, ["Classes"])
+    page.set("Their names", "present, absent")
+    assert "change their meaning" in page.text("error")
+    assert project.settings.classes == ("absent", "present")

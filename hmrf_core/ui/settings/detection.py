@@ -5,7 +5,7 @@ from functools import partial
 import pandas as pd
 import streamlit as st
 
-from hmrf_core.campaign.settings import Settings, SurveyMethod
+from hmrf_core.campaign.settings import Settings
 from hmrf_core.errors import InputError
 from hmrf_core.models.detection import Detection
 from hmrf_core.survey import Survey
@@ -125,7 +125,10 @@ def _add_method(name: str) -> None:
     def added(settings: Settings) -> Settings:
         if name.casefold() in map(str.casefold, settings.methods):
             raise InputError(f"There is a method {name!r} already. Choose another name.")
-        method = SurveyMethod(detection=settings.detection, zone_detection=settings.zone_detection)
-        return settings.replace(methods={**settings.methods, name: method})
+        # The methods take over the survey's detection, so that no unseen value stands behind them.
+        methods = settings.survey_methods
+        like_first = next(iter(methods.values())).replace(cost=1.0)
+        named = {**(methods if settings.methods else {}), name: like_first}
+        return settings.replace(methods=named, detection=Detection(), zone_detection={})
 
     session.revise(added)
