@@ -131,6 +131,6 @@ def test_an_emptied_box_unsets_its_setting(project):
 def test_classes_cannot_be_reordered_under_their_visits(project):
     project.record({"S0001": 1})
     page = Page("model", project, ["Classes"])
-    page.set("Their names", "present, absent")
+    page.set("Their names", "absent, rare, present")
     assert "change their meaning" in page.text("error")
     assert project.settings.classes == ("absent", "present")
