@@ -14,6 +14,9 @@ from hmrf_core.planning.strategies import STRATEGIES, choose, strategy_name
 
 STATIC = "static"
 """Stands for `auto` asked once, for the whole budget."""
+MOST_REPEATS = 20
+"""A site closes after this many visits. Free visits or a vast budget would otherwise never end,
+since misses never settle a site."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -30,7 +33,7 @@ class World:
         results = chances.argmax(axis=1)
         for visit in np.flatnonzero(chances.max(axis=1, initial=0) < 1):
             site = sample.sites[visit]
-            earlier = np.count_nonzero(problem.evidence.sites == site)
+            earlier = int(np.count_nonzero(problem.evidence.sites == site))
             rng = np.random.default_rng([self.seed, site, earlier])
             results[visit] = rng.choice(len(tables[visit]), p=chances[visit] / chances[visit].sum())
         return results
@@ -39,7 +42,13 @@ class World:
         """The problem once these visits are made and paid for, travel included."""
         fleet = problem.fleet
         travel = fleet.cost_per_metre * leg_metres(problem, sample).sum() if fleet else 0.0
-        return problem.after(sample, self.results(problem, sample), travel)
+        after = problem.after(sample, self.results(problem, sample), travel)
+        sites, visits = np.unique(after.evidence.sites, return_counts=True)
+        if (visits < MOST_REPEATS).all():
+            return after
+        still_open = after.open.copy()
+        still_open[sites[visits >= MOST_REPEATS]] = False
+        return after.but(open=still_open)
 
 
 class Score(NamedTuple):

@@ -68,11 +68,13 @@ def without_pending(survey: Survey) -> Survey:
     """A copy to simulate on, in which the budget of the pending visits is free again."""
     survey = survey.copy()
     survey.recall()
-    _check_budget(survey.state.problem)
+    _check_work_left(survey.state.problem)
     return survey
 
 
-def _check_budget(problem: Problem) -> None:
+def _check_work_left(problem: Problem) -> None:
+    if not problem.mapped.any():
+        raise InputError("No mapped site is habitat, so there is nothing to simulate. Map more.")
     if not np.isfinite(problem.remaining):
         raise InputError("There is no budget to spend in a simulation. Set one.")
     if problem.remaining <= 0:

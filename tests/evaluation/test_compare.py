@@ -9,6 +9,7 @@ from pandas.testing import assert_frame_equal
 import hmrf_core as hmrf
 from hmrf_core.errors import Cancelled
 from hmrf_core.evaluation.comparison import Comparison
+from hmrf_core.evaluation.replay import MOST_REPEATS
 from hmrf_core.evaluation.simulate import Simulation
 from hmrf_core.progress import watch
 
@@ -123,3 +124,18 @@ def test_a_census_with_gaps_is_refused():
     sites = hmrf.grid(rows=1, cols=3).with_columns(census=[1, np.nan, 0])
     with pytest.raises(hmrf.InputError, match="S0002 has nothing"):
         hmrf.compare(hmrf.Survey(sites, budget=2), truth="census")
+
+
+@pytest.mark.parametrize("endless", [{"cost": 0, "budget": 1}, {"budget": 1e9}])
+def test_a_campaign_that_the_budget_cannot_end_still_ends(endless):
+    survey = hmrf.Survey(hmrf.grid(1, 2), model=hmrf.Potts(), detection=0.5, **endless)
+    simulation = Simulation(survey, truth=[0, 0])
+    simulation.run()
+    assert simulation.steps[-1].visits == 2 * MOST_REPEATS
+
+
+def test_a_map_without_habitat_is_not_simulated():
+    survey = survey_of(mapped=["S0001"])
+    survey.record({"S0001": "not habitat"})
+    with pytest.raises(hmrf.InputError, match="nothing to simulate"):
+        hmrf.compare(survey)
