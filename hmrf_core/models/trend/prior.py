@@ -19,7 +19,7 @@ PATCH_WIDTH = 1.3
 
 # Each part's expected size, and the standard deviation of its logarithm.
 _NUGGET = 0.26, 1.6
-_LOCAL = 0.15, 1.4
+_LOCAL = 0.22, 1.4
 _PATCHES = 0.6, 1.6
 _BANDS = 0.03, 1.3
 _ROWS = 0.025, 1.3
