@@ -72,6 +72,7 @@ def _known_by_file(log: Log, rows: Sequence[Visit]) -> set[int]:
                 alike.append(earlier)
     for earlier in alike:
         _refuse_edited(earlier, here, seen)
+        _refuse_filled_in(earlier, rows)
     known = set()
     for place, row in enumerate(rows):
         if not _stamped(row) and seen[_key(row)] > 0:
@@ -107,6 +108,17 @@ def _refuse_edited(earlier: Counter[tuple], here: Counter[tuple], seen: Counter[
             f"This file repeats an earlier import, with other results or none at "
             f"{listed(changed)}. If these are repeat visits, add a date column. If they are "
             "corrections, undo the earlier import first, or correct those visits in the log."
+        )
+
+
+def _refuse_filled_in(earlier: Counter[tuple], rows: Sequence[Visit]) -> None:
+    """Stop at a file that is an earlier one with dates or observers added."""
+    results = Counter(key[:2] for key in earlier.elements())
+    if results.total() > 1 and results <= Counter(_key(row)[:2] for row in rows):
+        raise InputError(
+            "This file repeats every result of an earlier import that had no dates, with other "
+            "details. If these are the same visits, undo that import or remove its visits from "
+            "the log first. If they are repeat visits, add the earlier file's rows to this one."
         )
 
 

@@ -28,6 +28,7 @@ DATE = ("date", "visitdate", "surveydate", "eventdate", "datetime")
 OBSERVER = ("observer", "observers", "surveyor", "recorder", "recordedby")
 METHOD = ("method", "surveymethod")
 NOTE = ("note", "notes", "comment", "comments", "remark", "remarks")
+SPECIES = ("species", "taxon", "scientificname")
 BATCH = ("batch",)
 OLD = ("old",)
 

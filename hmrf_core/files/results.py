@@ -15,6 +15,7 @@ from hmrf_core.files.dates import parse_dates
 from hmrf_core.files.readers.layer import Layer
 from hmrf_core.files.reading import Reading
 from hmrf_core.files.site_matching import site_ids_of
+from hmrf_core.files.tables import Table
 from hmrf_core.files.uploads import Source, files_of
 from hmrf_core.sites.ground import as_crs
 from hmrf_core.survey import Survey
@@ -47,6 +48,7 @@ def read_results(
     chosen = catalogue.choose(layers, layer, _has(headings.RESULT[:1]), _has(headings.RESULT))
     chosen, column, notes = _rows_with_results(chosen, survey.settings.classes)
     table = chosen.table
+    _check_one_species(table)
     reading = Reading(table, notes)
     fields = {
         "site_id": site_ids_of(reading, chosen, survey.sites, as_crs(crs)),
@@ -105,6 +107,15 @@ def _rows_with_results(layer: Layer, classes: tuple[str, ...]) -> tuple[Layer, s
             f"{MOST_VISITS:,}. Split the file."
         )
     return layer.take(~blank), column, notes
+
+
+def _check_one_species(table: Table) -> None:
+    for column in table.matching(headings.SPECIES):
+        if len(names := [name for name in table.text(column).str.lower().unique() if name]) > 1:
+            raise InputError(
+                f"Column {column!r} of {table.name} names several species: {listed(names)}. A "
+                "project maps one, so keep only its rows, or remove the column."
+            )
 
 
 def _result(classes: tuple[str, ...], cell: str) -> int | str:

@@ -61,6 +61,15 @@ def test_an_edited_sheet_without_dates_is_ambiguous():
     assert results(survey) == [("S0001", 0), ("S0002", 1), ("S0003", 1)]
 
 
+def test_a_sheet_that_has_gained_dates_is_ambiguous():
+    survey, plain = survey_of(), rows((1, 0), (2, 1))
+    survey.import_visits(plain)
+    dated = rows((1, 0), (2, 1), date="2026-05-01")
+    with pytest.raises(hmrf.InputError, match="had no dates"):
+        survey.import_visits(dated)
+    assert len(survey.import_visits(plain + dated).visits) == 2
+
+
 def test_a_batch_sheet_may_gain_details_but_not_change_a_result():
     survey = survey_of()
     survey.send(survey.assess(["S0001", "S0002", "S0003"]))
