@@ -49,10 +49,12 @@ def header(
 
 @st.fragment(run_every=1)
 def _announce_compiling() -> None:
+    if server.warm.is_set():
+        st.rerun()  # Only a rerun of the whole page stops this fragment's timer.
     if is_compiling():
         st.caption(
             ":material/hourglass_top: Compiling the engine for this computer. That happens once "
-            "and can take a minute; the first plan waits for it."
+            "and takes a few seconds; the first plan waits for it."
         )
 
 
