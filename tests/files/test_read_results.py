@@ -169,3 +169,7 @@ def test_a_field_sheet_is_filled_in_and_imported_as_it_is(awkward):
     assert sorted(visit.site_id for visit in awkward.visits.values()) == sorted(AWKWARD_IDS)
     assert {visit.batch for visit in awkward.visits.values()} == {1}
     assert awkward.pending == []
+def test_results_for_several_species_are_refused(survey):
+    assert len(read_results(csv("site_id,species,result\nS0001,Newt,1"), survey).visits) == 1
+    with pytest.raises(InputError, match="several species: newt, toad"):
+        read_results(csv("site_id,species,result\nS0001,Newt,1\nS0002,Toad,0"), survey)
