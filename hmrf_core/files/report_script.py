@@ -41,7 +41,7 @@ print(f"Results predicted correctly: {check.accuracy:.1%}")
 print(f"Brier score: {check.brier:.3f}")
 """
 _FINDINGS = """
-for finding in findings(survey.state.problem.belief).rows:
+for finding in findings(survey.state.problem.belief, survey.sites.crs is not None).rows:
     print(f"{finding.name}: {finding_text(finding)}")
 """
 

@@ -48,7 +48,7 @@ def learned_figures(state: State) -> list[tuple[str, str, str]]:
     belief = state.problem.belief
     if not isinstance(belief, LearnedBelief):
         return []
-    found = findings(belief)
+    found = findings(belief, state.setup.sites.crs is not None)
     rows = [(row.name, finding_text(row), row.meaning) for row in found.rows]
     if found.no_pattern:
         rows.append(("Spatial pattern", "none found", "A visit says little about other sites."))

@@ -41,13 +41,13 @@ class Findings:
 
 
 @one_thread()
-def findings(belief: LearnedBelief) -> Findings:
-    """With several unordered classes, these describe presence against absence."""
+def findings(belief: LearnedBelief, metres: bool = True) -> Findings:
+    """`metres` says whether the sites have a CRS. Of unordered classes, presence is described."""
     rng, size = np.random.default_rng(belief.seed), len(belief.probabilities)
     share = occupied_share(belief, np.full(size, 100 / size), rng)
     rows = [
         Finding("Prevalence", *share, "%", "The share of all sites that is occupied."),
-        *_pattern(belief.surfaces[0], rng),
+        *_pattern(belief.surfaces[0], "m" if metres else "map units", rng),
         *_habitat(belief.surfaces[0], rng),
     ]
     enough = len(belief.evidence.visited) >= _FEWEST_SITES
@@ -60,7 +60,7 @@ def _summary(name: str, draws: Floats, unit: str, meaning: str) -> Finding:
     return Finding(name, middle, low, high, unit, meaning)
 
 
-def _pattern(surface: Surface, rng: np.random.Generator) -> Iterator[Finding]:
+def _pattern(surface: Surface, unit: str, rng: np.random.Generator) -> Iterator[Finding]:
     parts, spread = surface.covariance.parts, np.linalg.inv(surface.fit.precision)
     logs = rng.multivariate_normal(surface.covariance.log_sizes, spread, _DRAWS, method="cholesky")
     shares = shares_of(logs)
@@ -69,8 +69,8 @@ def _pattern(surface: Surface, rng: np.random.Generator) -> Iterator[Finding]:
     yield _summary(
         "Patch size",
         PATCH_WIDTH * parts.geometry.spacing * ranges,
-        "m",
-        "The width of a typical patch; in map units if the sites have no CRS.",
+        unit,
+        "The width of a typical patch.",
     )
     yield _summary(
         "Local coupling",
@@ -109,7 +109,7 @@ def _habitat(surface: Surface, rng: np.random.Generator) -> Iterator[Finding]:
                 "points",
                 "The chance of presence here against the average site, all else being equal.",
             )
-        if not feature.categories:
+        if not feature.categories and values.size:
             rising = values[np.argsort(values[:, 0], kind="stable")]
             low, high = rising[len(rising) // 20], rising[-1 - len(rising) // 20]
             yield _summary(

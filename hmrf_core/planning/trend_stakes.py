@@ -11,12 +11,11 @@ from hmrf_core.models.trend.link import class_chances, class_slopes, given
 from hmrf_core.models.trend.prior import NUGGET
 from hmrf_core.planning.problem import Problem
 
-_LEAST_FUTURE, _FUTURE = 0.12, 0.5
+_LEAST_FUTURE, _FUTURE = 0.12, 0.27
 """The share of a surface's variance that later visits are taken to remove: at the end of the
 budget, and how much more at its start."""
-_LESSON_WEIGHT, _SEARCH_WEIGHT = 1.5, 2.5
-"""What a visit teaches about other sites, against what it settles at its own: in mapping, and in
-the search for presences."""
+_LESSON_WEIGHT = 3.0
+"""What a visit teaches about other sites, against what it settles at its own."""
 _NEAR_THE_TOP = 0.08
 """A pair of decisions whose payoffs trail the best pair's by this much counts 1 / e times."""
 _TINY = 1e-9
@@ -86,7 +85,7 @@ class Stakes:
         chances = 1 - self.belief.probabilities[self._counted & self.problem.open, 0]
         bar = np.quantile(chances, max(1 - left / len(chances), 0)) if chances.size else 0.5
         self._payoffs = np.array([[0, -bar]] + [[0, 1 - bar]] * (self._classes - 1))
-        self._weight = _SEARCH_WEIGHT * (1 - planned / left)
+        self._weight *= 1 - planned / left
 
     def own_gains(self, sites: Ints, method: int) -> Floats:
         """The expected rise in the criterion at the visited site itself."""

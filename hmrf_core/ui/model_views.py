@@ -61,7 +61,8 @@ def lessons(survey: Survey) -> None:
 
 def _findings(survey: Survey) -> Findings | None:
     belief = survey.state.problem.belief
-    return findings(belief) if isinstance(belief, LearnedBelief) else None
+    metres = survey.sites.crs is not None
+    return findings(belief, metres) if isinstance(belief, LearnedBelief) else None
 
 
 def _show_findings(found: Findings) -> None:

@@ -100,6 +100,16 @@ def test_an_earlier_map_is_the_prior(scale):
     assert np.mean(surveyed(sites, 1 - truth, 90, model=model).posterior().mpm != truth) > 0.9
 
 
+def test_columns_that_say_nothing_are_harmless():
+    sites = hmrf.grid(8, 8).with_columns(
+        same=np.ones(64), gaps=np.full(64, np.nan), blank=[""] * 64
+    )
+    model = hmrf.Learned(covariates=["same", "gaps", "blank"], prior="gaps")
+    rows = rows_of(surveyed(sites, disc(8, 3), 20, model=model))
+    assert rows["same"].high == rows["gaps"].high == 0
+    assert rows["Patch size"].low > 0
+
+
 def test_the_visits_decide_whether_classes_are_ordered():
     steps = disc(24, 11) + disc(24, 8) + disc(24, 4)
     quarters = np.add.outer(2 * (np.arange(24) // 12), np.arange(24) // 12).ravel()

@@ -23,11 +23,18 @@ _LOCAL = 0.22, 1.4
 _PATCHES = 0.6, 1.6
 _BANDS = 0.03, 1.3
 _ROWS = 0.025, 1.3
-_GRADIENT = 0.045, 1.3
-_RIM = 0.04, 1.5
+_GRADIENT = 0.06, 1.3
+_RIM = 0.05, 1.5
 _HABITAT = 0.15, 1.5
+
 _FINEST, _WIDEST = 2.0, 0.55
-_BAND, _ROW = (0.12, 0.6), (0.5, 0.5)
+"""The ranges of the patches: the least in site spacings, the greatest in widths of the area."""
+_BAND_RANGES = 0.12, 0.6
+"""Across a band and along it, in widths of the area."""
+_ROW_RANGES = 0.5, 0.5
+"""Across a row, in finest ranges, and along it, in widths of the area."""
+_RIM_CONTRAST = 0.35
+"""Fixed, since the rim's own spread vanishes in a large area."""
 _LEAST_NUGGET = 0.01
 _WAVES = 128
 """Random cosines per smooth surface, in a draw."""
@@ -43,14 +50,15 @@ class Parts:
         self.habitat = tuple(habitat)
         finest, width = max(_FINEST, 1.5 * geometry.nodes().step), geometry.width
         self.ranges, patches = _patch_scales(geometry, finest, patch_size)
-        band, row = np.multiply(_BAND, width), (_ROW[0] * finest, _ROW[1] * width)
+        band, row = np.multiply(_BAND_RANGES, width), np.multiply(_ROW_RANGES, (finest, width))
         stretched = np.array([band, band[::-1], row, row[::-1]]).clip(min=row[0])
-        self.shapes = (np.r_[self.ranges.repeat(2).reshape(-1, 2), stretched] ** -2).astype("f4")
+        ranges = np.r_[self.ranges.repeat(2).reshape(-1, 2), stretched]
+        self.shapes = (ranges**-2).astype(np.float32)
 
         rim = geometry.rim()
         regressors = [
             *(standardised(axis)[:, None] for axis in geometry.points),
-            (rim[:, None] - rim.mean()) / 0.35,
+            (rim[:, None] - rim.mean()) / _RIM_CONTRAST,
             *(feature.values for feature in habitat),
         ]
         self.features = np.hstack([np.ones((len(geometry), 1)), *regressors], dtype=np.float32)

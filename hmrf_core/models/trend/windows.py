@@ -11,7 +11,7 @@ from hmrf_core.arrays import Floats, Ints
 from hmrf_core.models.trend.blas import whiten, whitener
 from hmrf_core.models.trend.geometry import Geometry
 from hmrf_core.models.trend.link import Normal, Readings
-from hmrf_core.models.trend.prior import Covariance
+from hmrf_core.models.trend.prior import NUGGET, Covariance
 
 _MOST_VISITS = 640
 _CORE_VISITS = 300
@@ -99,7 +99,7 @@ class Window:
     def cavities(self, means: Floats) -> Normal:
         """Each site's belief with its own reading left out."""
         spreads = 1 / np.einsum("ij,ij->j", self.whitener, self.whitener).astype(float)
-        variances = np.maximum(spreads - self.noises, self.covariance.shares[0])
+        variances = np.maximum(spreads - self.noises, self.covariance.shares[NUGGET])
         return Normal(means + self.surprises - self.weights * spreads, variances)
 
     def explained(self, sites: Ints) -> Floats:
