@@ -3,6 +3,9 @@
 The sites are simulated square grids under the default model. A click is timed in the browser, from
 the click until the new map and the next site are on screen. Its yardstick is a click in an app
 that holds only a button and a counter, timed the same way, with the same Streamlit settings.
+
+Once it is idle, the app works out what the likeliest results would lead to. So clicks are timed
+twice: after a pause that lets it do so, and in quick succession, which does not.
 """
 
 import math
@@ -21,8 +24,10 @@ from hmrf_core.files.project import create_project
 from tests.browser.driver import HMRF, ROOT, Server, Tab, chromium
 
 SIZES = (400, 10**4, 10**5, 10**6)
-CLICKS = 15
+CLICKS = 11
 UNTIMED_CLICKS = 3
+PAUSES = {"after a pause of 3 s": 3, "in quick succession": 0}
+"""Seconds between a page at rest and the next click."""
 FIRST_MAP_SECONDS = 5
 
 EMPTY_APP = """
@@ -59,11 +64,11 @@ def rows(sizes=SIZES):
         empty = empty_rerun(browser, folder)
         found = [Row("Empty Streamlit rerun", f"{empty:.3f} s")]
         for size in sizes:
-            seconds = recording_click(browser, folder, size)
             limit = 3 if size <= 10**4 else 12
-            figure = f"{seconds:.3f} s, {seconds / empty:.1f}x an empty rerun"
-            job = f"Record a result by a click, {size:,} sites"
-            found.append(Row(job, figure, f"{limit}x", seconds <= limit * empty))
+            for when, seconds in recording_clicks(browser, folder, size).items():
+                figure = f"{seconds:.3f} s, {seconds / empty:.1f}x an empty rerun"
+                job = f"Record a result by a click {when}, {size:,} sites"
+                found.append(Row(job, figure, f"{limit}x", seconds <= limit * empty))
         first = first_map(browser, folder)
         target = f"{FIRST_MAP_SECONDS} s"
         return [
@@ -83,7 +88,7 @@ def empty_rerun(browser, folder):
         return median_click(tab, ["Count"], ["h1"])
 
 
-def recording_click(browser, folder, size):
+def recording_clicks(browser, folder, size):
     """With 500 visits in, or a quarter of the sites where that is fewer."""
     side, visits = math.isqrt(size), min(500, size // 4)
     survey = hmrf.Survey(hmrf.grid(side, side, cell_size=10), budget=visits + 100, detection=0.8)
@@ -95,12 +100,14 @@ def recording_click(browser, folder, size):
     with Server(folder) as server, browser.new_page() as page:
         tab = Tab(page, server)
         tab.open("campaign", f"grid-{size}")
-        return median_click(tab, ["absent", "present"], [".st-key-card h3", ".hmrf-map"])
+        labels, watched = ["absent", "present"], [".st-key-card h3", ".hmrf-map"]
+        return {when: median_click(tab, labels, watched, pause) for when, pause in PAUSES.items()}
 
 
-def median_click(tab, labels, watched):
+def median_click(tab, labels, watched, pause=0):
     seconds = []
     for click in range(UNTIMED_CLICKS + CLICKS):
+        time.sleep(pause if click >= UNTIMED_CLICKS else 0)
         seconds.append(tab.button(labels[click % len(labels)]).evaluate(TIMED_CLICK, watched))
         tab.settle()
     return statistics.median(seconds[UNTIMED_CLICKS:])

@@ -38,15 +38,11 @@ class Picture:
     def version(self) -> str:
         """Changes whenever `view` would."""
         edges = 0 if self.links is None else zlib.crc32(self.links.graph.edges.tobytes()) + 1
-        return f"{self.frame.name}-{zlib.crc32(self._colours.data):x}-{edges:x}"
+        return f"{self.frame.name}-{zlib.crc32(self.layer.colours.tobytes()):x}-{edges:x}"
 
     def view(self, bounds: Bounds, shape: tuple[int, int]) -> dict[str, Any]:
         """The image within `bounds`, with the links there or a hint why there are none."""
-        rows, borders = _raster(self.frame, bounds, shape)
-        pixels = self._colours.take(rows)
-        dark = pixels.ravel()[borders]
-        pixels.ravel()[borders] = dark - (dark >> 3 & 0x1F1F1F)
-        return {"image": _png_url(pixels), **self._links(bounds)}
+        return {"image": _image(self.frame, self.layer, bounds, shape), **self._links(bounds)}
 
     def about(self, row: int) -> list[str]:
         """A site's id, its value on this map, and any details."""
@@ -62,11 +58,6 @@ class Picture:
         lines += self.details(row) if self.details else []
         return [self.frame.sites.ids[row], *filter(None, lines)]
 
-    @cached_property
-    def _colours(self) -> Ints:
-        """A pixel per row, and a clear one last, for row -1."""
-        return np.append(np.ascontiguousarray(self.layer.colours).view("<u4"), np.uint32(0))
-
     def _links(self, bounds: Bounds) -> dict[str, Any]:
         if self.links is None:
             return {}
@@ -76,6 +67,17 @@ class Picture:
         if len(edges) > _MOST_LINKS:
             return {"hint": "Zoom in to see the links between neighbours."}
         return {"links": as_path(xy[edges.ravel()], np.arange(edges.size) // 2)}
+
+
+@lru_cache(maxsize=4)
+def _image(frame: Frame, layer: Layer, bounds: Bounds, shape: tuple[int, int]) -> str:
+    rows, borders = _raster(frame, bounds, shape)
+    # A pixel per row, and a clear one last, for row -1.
+    colours = np.append(np.ascontiguousarray(layer.colours).view("<u4"), np.uint32(0))
+    pixels = colours.take(rows)
+    dark = pixels.ravel()[borders]
+    pixels.ravel()[borders] = dark - (dark >> 3 & 0x1F1F1F)
+    return _png_url(pixels)
 
 
 @lru_cache(maxsize=4)

@@ -2,6 +2,7 @@
 
 import math
 import threading
+import time
 import weakref
 from collections.abc import Callable
 from concurrent.futures import Future, wait
@@ -23,6 +24,10 @@ _POLL = 0.3
 _GLANCE = 0.05
 _ORDERED = object()
 """The inputs of a job that a button started."""
+_IDLE = 0.5
+"""Seconds after a rerun at which the app counts as idle."""
+_SPARE = "spare"
+"""The name of the job that runs only then."""
 
 
 @dataclass
@@ -45,6 +50,9 @@ class _Run:
             self.report(self.label, 0.0)
             with progress.watch(self.report):
                 self.outcome.set_result(work())
+        except Cancelled:
+            # A traceback would keep this run's arrays alive, and those of the run before it.
+            self.outcome.set_exception(Cancelled())
         except Exception as error:
             self.outcome.set_exception(error)
 
@@ -76,7 +84,7 @@ def compute(
     Until there is one, this returns None and shows progress, a fault or an offer to start again.
     `work` runs outside the session, so it must not use Streamlit.
     """
-    if name not in _jobs() or _jobs()[name].inputs != inputs:
+    if _is_new(name, inputs):
         _begin(name, inputs, work, label, patience)
     return follow(name)
 
@@ -85,6 +93,18 @@ def compute(
 def order(name: str, work: Callable[[], Any], label: str) -> None:
     """A button's callback: start work that goes on when the user leaves the page."""
     _begin(name, _ORDERED, work, label, PATIENCE)
+
+
+def when_idle(inputs: object, work: Callable[[], None]) -> None:
+    """Work that nobody waits for or sees. It starts after a pause, and any other job stops it."""
+
+    def after_a_pause() -> None:
+        for _ in progress.track(range(round(_IDLE / _GLANCE)), "Waiting"):
+            time.sleep(_GLANCE)
+        work()
+
+    if _is_new(_SPARE, inputs):
+        _jobs()[_SPARE] = _Job(inputs, after_a_pause, "", _jobs().get(_SPARE))
 
 
 def follow(name: str) -> Any:
@@ -116,7 +136,13 @@ def _jobs() -> dict[str, _Job]:
     return st.session_state.setdefault("jobs", {})
 
 
+def _is_new(name: str, inputs: object) -> bool:
+    return name not in _jobs() or _jobs()[name].inputs != inputs
+
+
 def _begin(name: str, inputs: object, work: Callable[[], Any], label: str, patience: float) -> None:
+    if spare := _jobs().get(_SPARE):
+        spare.drop()
     _jobs()[name] = _Job(inputs, work, label, _jobs().get(name))
     # Each look at the session lets Streamlit turn to a newer click.
     for _ in range(math.ceil(patience / _GLANCE)):

@@ -78,6 +78,11 @@ class Canvas:
         bounds, (height, width) = self.window
         return {"window": [*bounds, width, height], "view": picture.view(*self.window)}
 
+    def paint(self, layer: Layer) -> None:
+        """Draw a layer ahead of time, so that showing it costs nothing."""
+        if self.window:
+            Picture(self.frame, layer).view(*self.window)
+
 
 def show_map(
     sites: Sites | None,
@@ -118,6 +123,11 @@ def show_map(
         on_outline_change=lambda: _sketched(frame, tool, st.session_state[key]["outline"]),
         on_basemap_change=lambda: st.session_state.update(basemap=not frame.basemap),
     )
+
+
+def painter(key: str = "map") -> Callable[[Layer], None]:
+    """`Canvas.paint` of a map that is on show. It may be called from any thread."""
+    return st.session_state[f"canvas-{key}"].paint
 
 
 def _canvas(key: str, sites: Sites | None, tool: Picker | Sketch | None) -> Canvas:

@@ -1,15 +1,14 @@
 """The map and the tally that every view of a real campaign shows."""
 
 from collections.abc import Callable, Sequence
-from typing import NamedTuple
+from functools import partial
 
 import streamlit as st
 
 from hmrf_core.campaign.plan import Plan
-from hmrf_core.campaign.posterior import Posterior
-from hmrf_core.charts.colours import Layer, posterior_layer
 from hmrf_core.charts.marks import Marks, base_marks, pending_marks, visit_marks
 from hmrf_core.survey import Survey
+from hmrf_core.ui.campaign.prospects import Standing, foreseen
 from hmrf_core.ui.jobs import compute
 from hmrf_core.ui.layout import row
 from hmrf_core.ui.map_view import Picker, show_map
@@ -19,20 +18,10 @@ _PATIENCE = 2.0
 """On a large map the last picture stays for a moment, which is calmer than a progress bar."""
 
 
-class Standing(NamedTuple):
-    posterior: Posterior
-    layer: Layer
-    accuracy: float
-
-
 def standing(survey: Survey) -> Standing | None:
     """Where the campaign stands, shown as three figures."""
-
-    def work() -> Standing:
-        posterior = survey.posterior()
-        return Standing(posterior, posterior_layer(posterior, "probability"), posterior.accuracy)
-
-    tally = row()
+    tally, ready = row(), foreseen(survey)
+    work = (lambda: ready.standing) if ready else partial(Standing.of, survey)
     now = compute("standing", survey.state, work, "Mapping", patience=_PATIENCE)
     tally.metric("Visits", f"{len(survey.visits):,}")
     if (left := survey.remaining) is not None:

@@ -20,10 +20,11 @@ from hmrf_core.errors import InputError
 from hmrf_core.sites.sites import Sites
 from hmrf_core.survey import Survey
 from hmrf_core.ui import session
-from hmrf_core.ui.campaign.field_map import Standing, field_map, next_plan
+from hmrf_core.ui.campaign.field_map import field_map, next_plan
+from hmrf_core.ui.campaign.prospects import Prospect, Standing, foresee, foreseen
 from hmrf_core.ui.jobs import compute
 from hmrf_core.ui.layout import fold, row, say
-from hmrf_core.ui.map_view import Pick, Picker
+from hmrf_core.ui.map_view import Pick, Picker, painter
 from hmrf_core.ui.notices import action, plain, show_notes
 
 
@@ -32,13 +33,13 @@ def show(survey: Survey, now: Standing | None, view: DeltaGenerator) -> None:
     plan = None
     with st.container():
         if now and not pending:
-            plan = next_plan(survey, "next-site", None, partial(survey.plan, 1))
+            plan = next_plan(survey, "next-site", None, partial(_plan, survey, foreseen(survey)))
         if now and plan is not None:
             _advise(survey, now, plan)
     stop, why = _in_turn(pending, plan)
     with st.container():
         if stop:
-            _card(survey, stop, why)
+            stop = _card(survey, stop, why)
         else:
             st.caption("Click a site on the map to record a visit.")
     undo_button(survey)
@@ -51,6 +52,12 @@ def show(survey: Survey, now: Standing | None, view: DeltaGenerator) -> None:
     marks += [next_mark(survey.sites, plan.site_ids)] if plan else []
     with view:
         field_map(survey, now, marks, Picker(choose))
+    if now and stop and (pending or plan is not None):
+        foresee(survey, now, stop.site_id, _visit_details(stop), painter())
+
+
+def _plan(survey: Survey, ready: Prospect | None) -> Plan:
+    return survey.plan(1) if ready is None or ready.plan is None else ready.plan
 
 
 def _in_turn(pending: dict[str, Stop], plan: Plan | None) -> tuple[Stop | None, str]:
@@ -71,20 +78,21 @@ def _advise(survey: Survey, now: Standing, plan: Plan) -> None:
             st.success(plain(ahead.advice), icon=":material/flag:")
 
 
-def _card(survey: Survey, stop: Stop, why: str) -> None:
+def _card(survey: Survey, stop: Stop, why: str) -> Stop:
+    """Returns the stop with the method that is chosen."""
     turn, methods = st.session_state.setdefault("turn", 0), list(survey.settings.methods)
     with st.container(border=True, key="card"):
         st.subheader(f"{why}: {plain(stop.site_id)}", anchor=False)
-        method = stop.method
         if len(methods) > 1:
-            planned = methods.index(method) if method in methods else 0
+            planned = methods.index(stop.method) if stop.method in methods else 0
             help = "How the site was surveyed."
             method = st.selectbox("Method", methods, planned, key=f"method-{stop!r}", help=help)
+            stop = stop.replace(method=method)
 
         def button(result: str, **look: Any) -> None:
             # A key of its own for each turn keeps a late click from landing on the next site.
             key = f"result-{result}-{turn}-{stop.site_id}"
-            args = survey.sites, turn, stop.replace(method=method), result
+            args = survey.sites, turn, stop, result
             st.button(plain(result), key=key, on_click=_record, args=args, **look)
 
         with row():
@@ -92,6 +100,7 @@ def _card(survey: Survey, stop: Stop, why: str) -> None:
                 button(name, type="primary", width="stretch")
             button(NO_ACCESS, type="tertiary")
             button(NOT_HABITAT, type="tertiary")
+    return stop
 
 
 @action
@@ -101,10 +110,13 @@ def _record(sites: Sites, turn: int, stop: Stop, result: str) -> None:
     project = session.project()
     if (project.sites.bounds, len(project.sites)) != (sites.bounds, len(sites)):
         raise InputError("The sites were changed elsewhere. Find the site again, and record it.")
-    note = st.session_state.get(_note_key(), "")
-    more = {"method": stop.method, "batch": stop.batch, "note": note, **details()}
-    project.record({stop.site_id: result}, **more)
+    project.record({stop.site_id: result}, **_visit_details(stop))
     st.session_state.update(turn=turn + 1, site=None)
+
+
+def _visit_details(stop: Stop) -> dict[str, Any]:
+    note = st.session_state.get(_note_key(), "")
+    return {"method": stop.method, "batch": stop.batch, "note": note, **details()}
 
 
 def _note_key() -> str:

@@ -1,0 +1,89 @@
+"""What the next result may lead to, worked out while the user is still at the site."""
+
+from collections.abc import Callable, Iterator
+from typing import Any, NamedTuple, Self
+
+import numpy as np
+import streamlit as st
+
+from hmrf_core.campaign.plan import Plan
+from hmrf_core.campaign.posterior import Posterior
+from hmrf_core.campaign.state import State
+from hmrf_core.charts.colours import Layer, posterior_layer
+from hmrf_core.progress import track
+from hmrf_core.survey import Survey
+from hmrf_core.ui.jobs import when_idle
+
+_MOST_RESULTS = 3
+"""Each result that is tried costs the time and the memory of a real one."""
+
+
+class Standing(NamedTuple):
+    posterior: Posterior
+    layer: Layer
+    accuracy: float
+
+    @classmethod
+    def of(cls, survey: Survey) -> Self:
+        posterior = survey.posterior()
+        return cls(posterior, posterior_layer(posterior, "probability"), posterior.accuracy)
+
+
+class Prospect(NamedTuple):
+    """The map and the next site after one more result."""
+
+    standing: Standing
+    plan: Plan | None
+    """None while sites are sent out, since the next one is among them."""
+
+    def came_true(self, real: State) -> bool:
+        """Whether the real state is this one in all but the time of the latest entry."""
+        tried, entries = self.standing.posterior.state, real.log.entries
+        if tried.setup is not real.setup or tried.policy is not real.policy or not entries:
+            return False
+        *earlier, latest = tried.log.entries
+        return (*earlier, latest.replace(time=entries[-1].time)) == entries
+
+
+def foresee(
+    survey: Survey,
+    now: Standing,
+    site_id: str,
+    details: dict[str, Any],
+    paint: Callable[[Layer], None],
+) -> None:
+    """Once the app is idle, try out the likeliest results of a visit with these details."""
+    kept = _kept()
+
+    def work() -> None:
+        kept.clear()
+        for prospect in _prospects(survey, _likeliest(now.posterior, site_id), details):
+            paint(prospect.standing.layer)
+            kept.append(prospect)
+
+    when_idle((survey.state, site_id, details), work)
+
+
+def foreseen(survey: Survey) -> Prospect | None:
+    """The prospect that has come true, if any."""
+    return next((one for one in tuple(_kept()) if one.came_true(survey.state)), None)
+
+
+def _likeliest(posterior: Posterior, site_id: str) -> list[dict[str, str]]:
+    setup, problem = posterior.state.setup, posterior.state.problem
+    (chances,) = problem.result_chances(setup.numbers([site_id]))
+    order = np.argsort(-chances)[:_MOST_RESULTS]
+    return [{site_id: setup.settings.classes[result]} for result in order if chances[result]]
+
+
+def _prospects(
+    survey: Survey, results: list[dict[str, str]], details: dict[str, Any]
+) -> Iterator[Prospect]:
+    for result in track(results, "Trying results"):
+        trial = survey.copy()
+        trial.record(result, **details)
+        yield Prospect(Standing.of(trial), None if trial.pending else trial.plan(1))
+
+
+def _kept() -> list[Prospect]:
+    return st.session_state.setdefault("prospects", [])
