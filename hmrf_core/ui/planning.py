@@ -1,6 +1,7 @@
 """The static sample: recommended or picked by hand, and what it is worth."""
 
 from functools import partial
+from itertools import compress
 
 import streamlit as st
 
@@ -9,14 +10,14 @@ from hmrf_core.charts.captions import counted, value_words
 from hmrf_core.charts.colours import class_layer, map_layer
 from hmrf_core.charts.curves import budget_curve
 from hmrf_core.charts.marks import base_marks, pending_marks, stop_marks, visit_marks
-from hmrf_core.errors import InputError
+from hmrf_core.errors import InputError, listed
 from hmrf_core.survey import Survey
 from hmrf_core.ui import session
 from hmrf_core.ui.downloads import offer_site_list
 from hmrf_core.ui.jobs import compute
 from hmrf_core.ui.layout import chart, row, say
 from hmrf_core.ui.map_view import Pick, Picker, show_map
-from hmrf_core.ui.notices import action, show_notes
+from hmrf_core.ui.notices import action, show_fault, show_notes
 from hmrf_core.ui.site_facts import site_facts
 
 
@@ -32,8 +33,16 @@ def by_hand(survey: Survey) -> Plan | None:
     with st.container(horizontal=True, vertical_alignment="center"):
         st.caption("Click sites on the map to add or drop them.")
         st.button("Clear", on_click=picked.clear, disabled=not picked)
+    if not picked:
+        return None
+    closed = survey.settings.closed.mask(survey.sites)[survey.sites.rows(picked)]
+    if no_go := list(compress(picked, closed)):
+        show_fault(
+            f"No-go sites cannot be visited: {listed(no_go)}. Click them again to drop them."
+        )
+        return None
     work = partial(survey.assess, tuple(picked))
-    return compute("by-hand", (survey.state, tuple(picked)), work, "Valuing") if picked else None
+    return compute("by-hand", (survey.state, tuple(picked)), work, "Valuing")
 
 
 def picker(survey: Survey) -> Picker:
@@ -69,6 +78,8 @@ def worth(plan: Plan) -> None:
     if not len(plan) or not compute("worth", plan, partial(_valued, plan), "Valuing the sample"):
         return
     unit, before = plan.setup.settings.unit, float(plan.curve.accuracy[0])
+    if plan.strategy == "by hand" and round(plan.cost - plan.problem.remaining, 6) > 0:
+        st.warning("This sample costs more than is left of the budget.")
     with row():
         st.metric("Visits", f"{len(plan):,}")
         help = f"The share of sites that the map should get right. It is {before:.0%} now."
