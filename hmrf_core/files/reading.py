@@ -39,4 +39,4 @@ class Reading:
             lines = [f"Row{'s' * (len(r) > 1)} {listed(r)}: {f}" for r, f in faults[:_FAULTS_SHOWN]]
             more = len(faults) - len(lines)
             lines += [f"There are {more:,} more faults."] * (more > 0)
-            raise InputError(f"Nothing in {self.table.name} was recorded. {' '.join(lines)}")
+            raise InputError("\n".join([f"Nothing in {self.table.name} was recorded.", *lines]))

@@ -26,7 +26,7 @@ def plain(text: object) -> str:
 
 
 def show_fault(fault: object) -> None:
-    st.error(plain(fault), icon=":material/error:")
+    st.error("  \n".join(map(plain, str(fault).splitlines())), icon=":material/error:")
 
 
 def show_notes(notes: tuple[str, ...] | list[str]) -> None:

@@ -7,12 +7,12 @@ from hmrf_core.files.uploads import Upload
 
 
 def uploader(label: str, help: str) -> Upload | None:
-    file = st.file_uploader(label, key=_key(label), help=help)
+    file = st.file_uploader(label, key=upload_key(label), help=help)
     return None if file is None else _upload(file)
 
 
 def multiple_uploader(label: str, help: str) -> list[Upload]:
-    files = st.file_uploader(label, key=_key(label), help=help, accept_multiple_files=True)
+    files = st.file_uploader(label, key=upload_key(label), help=help, accept_multiple_files=True)
     return [_upload(file) for file in files]
 
 
@@ -26,7 +26,8 @@ def crs_box(help: str) -> str | None:
     return st.text_input(label, placeholder="such as EPSG:4326", help=help).strip() or None
 
 
-def _key(label: str) -> str:
+def upload_key(label: str) -> str:
+    """A key for a widget that starts afresh with `empty_uploaders`."""
     return f"{label}-{st.session_state.get('uploads', 0)}"
 
 

@@ -18,7 +18,7 @@ from hmrf_core.ui.campaign.field_map import Standing, field_map
 from hmrf_core.ui.campaign.recording import undo_button
 from hmrf_core.ui.jobs import compute
 from hmrf_core.ui.notices import action, show_notes
-from hmrf_core.ui.uploads import crs_box, empty_uploaders, multiple_uploader
+from hmrf_core.ui.uploads import crs_box, empty_uploaders, multiple_uploader, upload_key
 
 _DATES = {None: "Decide from the file", True: "3 May", False: "5 March"}
 
@@ -29,23 +29,24 @@ class _Preview(NamedTuple):
 
 
 def show(survey: Survey, now: Standing | None, view: DeltaGenerator) -> None:
+    old = st.toggle(
+        "These are old records",
+        key=upload_key("old"),  # It is off again for the next file.
+        help="Records from before the campaign inform the map and use no budget.",
+    )
     help = "A field sheet, or any table or GPS file with a result and a site id or coordinates."
     uploads = multiple_uploader("Results file", help)
     preview = None
     with st.container():
         if uploads:
-            preview = _previewed(survey, uploads)
+            preview = _previewed(survey, uploads, old)
     undo_button(survey)
     site_ids = [visit.site_id for visit in preview.entry.visits] if preview else []
     with view:
         field_map(survey, now, [next_mark(survey.sites, site_ids, "In the file")])
 
 
-def _previewed(survey: Survey, uploads: list[Upload]) -> _Preview | None:
-    old = st.toggle(
-        "These are old records",
-        help="Records from before the campaign inform the map and use no budget.",
-    )
+def _previewed(survey: Survey, uploads: list[Upload], old: bool) -> _Preview | None:
     with st.expander("Coordinates, dates and sheets", icon=":material/tune:"):
         crs = crs_box("For records by x and y that are not in the coordinates of the sites.")
         day_first = st.selectbox(
