@@ -77,6 +77,8 @@ def summary(survey: Survey, posterior: Posterior, choice: Choice) -> None:
         st.caption("There are no results yet, so this map is only what the model assumes.")
     if not posterior.converged:
         st.warning("The computation did not settle, so take these chances as rough.")
+    if choice.layer == "treatment":
+        st.caption(f"Treat {counted(int(posterior.treat.sum()), 'site')} of {len(survey.sites):,}.")
     if choice.layer == "mpe":
         proven = "This is proven to be" if posterior.mpe_proven else "This may fall short of"
         st.caption(f"{proven} the most probable map.")

@@ -178,3 +178,34 @@ def test_a_comparison_ends_in_advice(project):
     page.set("Runs", 3)
     page.click("Compare")
     assert page.text("success") == hmrf.compare(project, ["bp-max", "lattice"], runs=3).advice
+
+
+def test_a_sample_picked_by_hand_keeps_off_no_go_sites_and_minds_the_budget(project):
+    project.configure(closed={"ids": ["S0001"]}, budget=2)
+    page = Page("plan", project, ["Download or send out"])
+    page.app.session_state["picked"] = ["S0001", "S0002"]
+    page.set("Sample", "hand")
+    assert "cannot be visited: S0001." in page.text("error")
+    assert not page.app.get("download_button")
+    for picked, over in (["S0002", "S0003"], False), (["S0002", "S0003", "S0004"], True):
+        page.app.session_state["picked"] = picked
+        page.run()
+        assert ("more than is left" in page.text("warning")) == over
+
+
+def test_the_old_records_switch_is_off_again_for_the_next_file(project):
+    page = Page("campaign", project)
+    page.set("Task", "Import")
+    page.set("These are old records", True)
+    page.app.file_uploader[0].upload("old.csv", b"site_id,result\nS0001,present")
+    page.run()
+    page.click("Import 1 visit")
+    assert [visit.old for visit in project.visits.values()] == [True]
+    assert not page.widget("These are old records").value
+
+
+def test_the_treatment_map_counts_its_sites(project):
+    project.record({"S0001": 0, "S0036": 1})
+    page = Page("maps", project)
+    page.set("Map", "treatment")
+    assert f"Treat {project.posterior().treat.sum()} sites of 36" in page.text("caption")

@@ -116,7 +116,7 @@ def _results_table(survey: Survey) -> None:
         boxes.text_input(
             plain(f"{number}. {stop.site_id}"),
             shown,
-            placeholder=stop.method if stop in pending else "done",
+            placeholder=(stop.method and f"by {stop.method}") if stop in pending else "done",
             disabled=not visit and stop not in pending,
             autocomplete="off",
             **binding(f"result-{stop.batch}-{stop.site_id}", shown, partial(_save, stop)),

@@ -18,6 +18,9 @@ def budget(settings: Settings) -> None:
         bound.number(root["budget"], "Budget", help, blank="such as 60")
         units = {unit: unit for unit in ("visits", "hours", "money")}
         bound.choice(root["unit"], "Counted in", "The unit of the budget and of all costs.", units)
+    if settings.unit != "visits" and settings.cost == 1:
+        one = "hour" if settings.unit == "hours" else "unit of money"
+        st.caption(f"A visit costs 1 {one}. Change that under *Costs*, on the Model page.")
 
 
 def ask_for_budget(settings: Settings) -> None:

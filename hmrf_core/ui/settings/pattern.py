@@ -126,12 +126,13 @@ def _prevalence(survey: Survey, setting: Setting, blank: str | None, column: boo
 
 def _raw(survey: Survey, model: Setting) -> None:
     names = survey.settings.classes
-    bound.number(
-        model["beta"],
-        "Likeness of neighbours (beta)",
-        "A pair of neighbours in the same class weighs exp(beta), and any other pair 1.",
-        step=0.1,
-    )
+    if model.value.pair is None:
+        bound.number(
+            model["beta"],
+            "Likeness of neighbours (beta)",
+            "A pair of neighbours in the same class weighs exp(beta), and any other pair 1.",
+            step=0.1,
+        )
     potts = np.exp(model.value.beta * np.eye(len(names))).round(4).tolist()
     help = "Weigh each pair of classes yourself, in place of beta."
     if bound.optional(model["pair"], "Table of pair potentials", help, potts):

@@ -46,6 +46,7 @@ def _apply(survey: Survey, upload: Upload) -> None:
     def apply() -> None:
         apply_settings(session.project(), read_settings(upload))
         empty_uploaders()
+        st.toast("The settings are applied.", icon=":material/check:")
 
     def changed() -> list[str]:
         trial = survey.copy()
