@@ -7,40 +7,44 @@ patches from 25 to 70 m wide. Run `python -m benchmarks.travel [--fields N]`.
 import argparse
 from concurrent.futures import ProcessPoolExecutor
 from dataclasses import replace
+from functools import cache
 
 import numpy as np
 
 from benchmarks.table import markdown
 from data.make_examples import classes, noise
 from hmrf_core.evaluation.comparison import mean_interval
-from hmrf_core.evaluation.replay import STATIC, World, final, score
+from hmrf_core.evaluation.replay import World, final, score
 from hmrf_core.files.examples import load_example
 from hmrf_core.planning.designs import fit_design
+from hmrf_core.planning.outings import at_expected_costs, gets_home
 from hmrf_core.planning.problem import Problem, Sample
 from hmrf_core.planning.strategies import choose
 
 BATCH = 5
-OURS = f"With travel, adaptive in batches of {BATCH}"
+OURS = f"Planning with travel, {BATCH} cells at a time"
+_LAYOUTS = 10
+"""A fixed design does not depend on the field, so it is laid out for only this many seeds."""
 
 
 def one_field(seed: int) -> dict[str, tuple[float, int]]:
     """The cells mapped correctly, and the cells counted, by each way of working."""
-    problem = load_example("weeds").state.problem.but(seed=seed)
+    problem = _weeds().but(seed=seed)
     rng, xy = np.random.default_rng(seed), problem.layout.xy
     density = noise(rng, rng.uniform(25, 70), (1.7, 1))(xy) + rng.normal(0, 0.15, len(xy))
     world = World(classes(density, rng.dirichlet([16, 11, 7, 5]).tolist()), seed)
 
-    # The fixed designs are told how long each count will take, so that they use all their time.
+    ends = {OURS: final(problem, world, "auto", BATCH)}
+    for name, sample in _fixed_designs(seed % _LAYOUTS).items():
+        ends[name] = _walked(problem, world, sample)
     costs = problem.costs
-    true_costs = costs.sites + costs.results[world.truth]
-    told = problem.but(costs=replace(costs, sites=true_costs, results=0 * costs.results))
-    ends = {
-        OURS: final(problem, world, "auto", BATCH),
-        "With travel, planned once and topped up": final(problem, world, STATIC),
-        "Planned first, routed afterwards": world.visit(told, _routed_afterwards(problem, told)),
-        "Lattice": world.visit(told, choose(told, None, "lattice")),
-        "W transect": world.visit(told, choose(told, None, "transect")),
-    }
+    known = replace(
+        costs, sites=costs.sites + costs.results[world.truth], results=0 * costs.results
+    )
+    told = problem.but(costs=known)
+    ends["Lattice, told how long each count will take"] = world.visit(
+        told, choose(told, None, "lattice")
+    )
     assert all(end.remaining > -1e-9 for end in ends.values())
     return {
         name: (score(end, world.truth).accuracy * len(xy), len(end.evidence))
@@ -48,17 +52,36 @@ def one_field(seed: int) -> dict[str, tuple[float, int]]:
     }
 
 
-def _routed_afterwards(problem: Problem, told: Problem) -> Sample:
-    """The largest sample, planned as if walking were free, whose shortest route fits."""
+@cache
+def _weeds() -> Problem:
+    return load_example("weeds").state.problem
+
+
+@cache
+def _fixed_designs(seed: int) -> dict[str, Sample]:
+    """Each is the largest whose shortest route fits, at the time that a count is expected to take."""
+    problem = at_expected_costs(_weeds().but(seed=seed))
     blind = problem.but(fleet=None, remaining=np.inf)
 
-    def design(draft, count):
+    def planned_first(draft, count):
         for site in choose(blind, count, "auto").sites:
             if not draft.allowed(np.array([site]))[0]:
                 draft.reroute()
             draft.take([site])
 
-    return fit_design(told, None, design).sample()
+    return {
+        "Planning first, routing afterwards": fit_design(problem, None, planned_first).sample(),
+        "Lattice": choose(problem, None, "lattice"),
+        "W transect": choose(problem, None, "transect"),
+    }
+
+
+def _walked(problem: Problem, world: World, sample: Sample) -> Problem:
+    """The crew passes a stop that could keep it from getting home in time."""
+    for stop in range(len(sample)):
+        if gets_home(problem, sample[stop : stop + 1]):
+            problem = world.visit(problem, sample[stop : stop + 1])
+    return problem
 
 
 def table(fields: int) -> str:
@@ -76,5 +99,5 @@ def table(fields: int) -> str:
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--fields", type=int, default=100)
+    parser.add_argument("--fields", type=int, default=200)
     print(table(parser.parse_args().fields))

@@ -25,15 +25,20 @@ def next_stops(problem: Problem, size: int, choose: Callable[[Problem, int], Sam
 
     A route that reserved for all of them would turn home early, with time to spare.
     """
+    first = choose(at_expected_costs(problem), max(size, _HORIZON))[:size]
+    return first if len(first) == size and gets_home(problem, first) else choose(problem, size)
+
+
+def at_expected_costs(problem: Problem) -> Problem:
+    """The problem in which every result costs what a result is expected to."""
     costs = problem.costs
-    sites = np.arange(len(problem.layout))[:: max(len(problem.layout) // 1000, 1)]
+    sites = np.arange(0, len(problem.layout), max(len(problem.layout) // 1000, 1))
     extra = problem.result_chances(sites, problem.methods[0]).mean(axis=0) @ costs.results
-    expected = replace(costs, results=np.full(len(costs.results), extra))
-    first = choose(problem.but(costs=expected), max(size, _HORIZON))[:size]
-    return first if len(first) == size and _gets_home(problem, first) else choose(problem, size)
+    return problem.but(costs=replace(costs, results=np.full(len(costs.results), extra)))
 
 
-def _gets_home(problem: Problem, sample: Sample) -> bool:
+def gets_home(problem: Problem, sample: Sample) -> bool:
+    """Whether these stops, with their dearest results, leave enough for the way home."""
     assert problem.fleet is not None
     home = np.hypot(*(problem.layout.xy[sample.sites[-1]] - problem.fleet.base))
     travel = (leg_metres(problem, sample).sum() + home) * problem.fleet.cost_per_metre

@@ -11,6 +11,9 @@ from hmrf_core.planning.costs import ROUNDING
 from hmrf_core.planning.problem import Problem, Sample
 from hmrf_core.planning.tours import length, shorten_days, shorten_path
 
+_LAST_SHARE = 0.6
+"""The share of its detour that a last stop is charged; shortening the route wins back the rest."""
+
 
 class Routes:
     """One route per crew and day, from the base and back; or one outing, from where the crew is.
@@ -56,7 +59,9 @@ class Routes:
             to_come = min(to_come, self._spare_hours / visit_hours)
         done = len(self._xy) + 1
         share = done / (done + max(to_come - 1, 0)) if np.isfinite(to_come) else 1.0
-        return visit_costs + per_metre * share**SHARING * self._insertions(sites, method)[0]
+        return (
+            visit_costs + per_metre * _LAST_SHARE * share**0.5 * self._insertions(sites, method)[0]
+        )
 
     def add(self, site: int, method: int) -> None:
         """Insert a visit where its detour is least; if it fits nowhere, it gets a day alone."""
@@ -124,9 +129,6 @@ class Routes:
         xy, hours = self.problem.layout.xy[sites], self._visit_hours(sites, method)
         _cheapest_insertions(xy, hours, self._legs, self.fleet.hours_per_metre, detours, legs)
         return detours, legs
-
-
-SHARING = 0.5
 
 
 @kernel
