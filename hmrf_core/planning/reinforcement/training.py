@@ -63,7 +63,8 @@ def train(learner: Learner, problem: Problem, histories: int | None, size: int |
             best, spent = weights, trial.spent()
         curve.append(point)
     rows = _scaled(best[: max(len(spent), 1) if learner.name == "lsdp" else 1, :-2])
-    left = draft.remaining - spent[: len(rows)] if size is None else np.empty(0)
+    by_budget = size is None and np.isfinite(draft.remaining)
+    left = draft.remaining - spent[: len(rows)] if by_budget else np.empty(0)
     return Policy(
         strategy=learner.name,
         weights=rows.tolist(),
