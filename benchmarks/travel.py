@@ -59,7 +59,7 @@ def _weeds() -> Problem:
 
 @cache
 def _fixed_designs(seed: int) -> dict[str, Sample]:
-    """Each is the largest whose shortest route fits, at the time that a count is expected to take."""
+    """Each is the largest whose shortest route fits, if counts take their expected time."""
     problem = at_expected_costs(_weeds().but(seed=seed))
     blind = problem.but(fleet=None, remaining=np.inf)
 

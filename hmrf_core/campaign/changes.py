@@ -70,6 +70,9 @@ def sending(state: State, stops: Sequence[Stop]) -> Entry:
     pending = state.log.standing.pending
     if twice := [stop.site_id for stop in stops if stop.site_id in pending]:
         raise InputError(f"Sites {listed(twice)} are already sent out. Make a new plan.")
+    open_ = state.problem.open[state.setup.numbers([stop.site_id for stop in stops])]
+    if closed := [stop.site_id for stop, is_open in zip(stops, open_, strict=True) if not is_open]:
+        raise InputError(f"Sites {listed(closed)} are closed. Open them, or make a new plan.")
     return Entry(action="send", sent=[stop.replace(batch=state.log.batches + 1) for stop in stops])
 
 

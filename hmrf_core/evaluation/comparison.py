@@ -16,6 +16,8 @@ _MEASURES = {
     "treatment": ("treatment_cost", -1, "cost of wrong decisions, negated"),
 }
 """For the goals that are not accuracy: the field of `Score`, its sign, and its name."""
+_WORTH_HAVING = 0.1
+"""A lead of this share of all that the budget buys."""
 
 
 def mean_interval(differences: Floats) -> tuple[Floats, Floats, Floats]:
@@ -89,6 +91,9 @@ class Comparison:
         ranked = list(self.summary.strategy)
         best, fixed = ranked[0], next(name for name in ranked if not is_adaptive(name))
         adaptive = [name for name in ranked if is_adaptive(name)]
+        if self._undecided(best, REFERENCE) or (adaptive and self._undecided(adaptive[0], fixed)):
+            runs = len(self.scores[best])
+            return f"{runs} runs are too few to tell these strategies apart: compare with more."
         if not self._clearly_beats(best, REFERENCE):
             ending = ", so adaptive is not worth it here" if adaptive else ""
             return f"No strategy is clearly better than a random sample at this budget{ending}."
@@ -120,6 +125,12 @@ class Comparison:
 
     def _clearly_beats(self, name: str, other: str) -> bool:
         return bool(mean_interval(self._values(name) - self._values(other))[1][-1] > 0)
+
+    def _undecided(self, name: str, other: str) -> bool:
+        """Whether the lead could be nothing, and could also be worth having."""
+        values = self._values(name)
+        _, low, high = mean_interval((values - self._values(other))[:, -1])
+        return bool(low <= 0 and high > _WORTH_HAVING * abs(np.mean(values[:, -1] - values[:, 0])))
 
     def _visits_saved(self, name: str) -> float:
         """The visits left over on reaching random's last value; below 0 if it is never reached."""

@@ -24,10 +24,12 @@ def truth_from_column(survey: Survey, column: str) -> Ints:
             classes.append(int(parse_result(entry, survey.settings.classes)))
         except ValueError:
             site = survey.sites.ids[int(np.argmax(codes == code))]
-            found = "nothing" if pd.isna(entry) or entry == "" else repr(str(entry))
+            found = (
+                "nothing" if pd.isna(entry) or entry == "" else repr(str(entry).removesuffix(".0"))
+            )
             raise InputError(
                 f"Column {column!r} must give every site's true class, but site {site} has "
-                f"{found}. Write one of {', '.join(survey.settings.classes)}."
+                f"{found}. Write one of {', '.join(survey.settings.classes)}, or set more classes."
             ) from None
     return np.array(classes)[codes]
 

@@ -22,14 +22,6 @@ from hmrf_core.sites.ids import Ids
 from hmrf_core.sites.lattice import Shape
 from hmrf_core.sites.sites import Sites
 
-SITE_SUFFIXES = (
-    *catalogue.SPATIAL,
-    *catalogue.TABULAR,
-    *rasters.RASTER_SUFFIXES,
-    *(".zip", ".shx", ".dbf", ".prj", ".cpg", ".sbn", ".sbx", ".qix", ".qmd", ".tfw", ".xml"),
-)
-"""The extensions of the files that may make up a source of sites."""
-
 _CLOSED_WALK = 0.1
 """A line is an outline if its ends are closer than this share of its length."""
 

@@ -109,6 +109,14 @@ def test_a_batch_stays_pending_and_is_planned_around():
     assert survey.remaining == 19
 
 
+def test_no_crew_is_sent_to_a_site_that_has_been_closed():
+    survey = survey_of()
+    plan = survey.plan(3)
+    survey.configure(closed=plan.site_ids[:1])
+    with pytest.raises(hmrf.InputError, match=f"{plan.site_ids[0]} are closed"):
+        survey.send(plan)
+
+
 def test_old_records_inform_the_map_and_cost_nothing():
     survey = survey_of()
     survey.record({"S0001": 1}, old=True)

@@ -82,6 +82,13 @@ def test_advice_and_visits_saved(adaptive, advice, saved):
     assert comparison.summary.visits_saved[0] == pytest.approx(saved)
 
 
+def test_a_wide_interval_is_no_verdict():
+    leads = np.array([-0.1, 0.2, 0.1])[:, None, None] * [[0], [1]]
+    random = np.broadcast_to([[0.5], [0.7]], (3, 2, 4))
+    scores = {"auto": random + leads, "random": random}
+    assert "too few" in Comparison([0, 9], "visits", 9, "mpm", False, scores, {}).advice
+
+
 def test_a_strategy_that_refuses_is_left_out_with_its_reason():
     comparison = hmrf.compare(survey_of(), ["optimal", "lattice"], runs=2, truth="census")
     assert set(comparison.table.strategy) == {"lattice", "random"}
