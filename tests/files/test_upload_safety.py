@@ -13,9 +13,26 @@ from hypothesis import strategies as st
 
 from hmrf_core.errors import InputError
 from hmrf_core.files import tables
-from hmrf_core.files.layers import SITE_SUFFIXES, describe, read_sites
+from hmrf_core.files.catalogue import SPATIAL, TABULAR
+from hmrf_core.files.layers import describe, read_sites
+from hmrf_core.files.rasters import RASTER_SUFFIXES
 from hmrf_core.files.uploads import Upload
 from tests.layers import csv, squares, workbook, write_layer, write_raster, zipped
+
+OTHER_SUFFIXES = [
+    ".zip",
+    ".shx",
+    ".dbf",
+    ".prj",
+    ".cpg",
+    ".sbn",
+    ".sbx",
+    ".qix",
+    ".qmd",
+    ".tfw",
+    ".xml",
+    ".vrt",
+]
 
 
 @pytest.fixture
@@ -23,7 +40,7 @@ def private(tmp_path):
     return write_layer(tmp_path / "private.gpkg", squares(2, 2), plot=list("WXYZ"))
 
 
-@pytest.mark.parametrize("suffix", [*SITE_SUFFIXES, ".vrt"])
+@pytest.mark.parametrize("suffix", [*SPATIAL, *TABULAR, *RASTER_SUFFIXES, *OTHER_SUFFIXES])
 def test_a_vrt_is_refused_under_any_name(tmp_path, private, suffix):
     raster = write_raster(tmp_path / "private.tif", np.ones((2, 2), np.uint8))
     documents = [
