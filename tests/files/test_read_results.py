@@ -93,7 +93,8 @@ def test_repeat_visits_count_once_however_often_the_file_is_imported(survey):
 def test_faulty_rows_are_named_together(survey):
     rows = [f"S{n:04d},0" for n in range(1, 51)]
     rows[38], rows[44], rows[45] = "S9999,1", "S0045,maybe", ",1"
-    with pytest.raises(InputError, match=r"Nothing.*Row 40:.*'S9999'.*Row 46:.*'maybe'.*Row 47:"):
+    expected = r"Nothing.*\nRow 40:.*'S9999'.*\nRow 46:.*'maybe'.*\nRow 47:"
+    with pytest.raises(InputError, match=expected):
         read_results(csv("\n".join(["site_id,result", *rows])), survey)
 
 
@@ -169,6 +170,8 @@ def test_a_field_sheet_is_filled_in_and_imported_as_it_is(awkward):
     assert sorted(visit.site_id for visit in awkward.visits.values()) == sorted(AWKWARD_IDS)
     assert {visit.batch for visit in awkward.visits.values()} == {1}
     assert awkward.pending == []
+
+
 def test_results_for_several_species_are_refused(survey):
     assert len(read_results(csv("site_id,species,result\nS0001,Newt,1"), survey).visits) == 1
     with pytest.raises(InputError, match="several species: newt, toad"):
