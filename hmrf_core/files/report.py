@@ -36,6 +36,7 @@ img { width: 100%; break-inside: avoid }
 table { border-collapse: collapse; margin: 1rem 0; font-variant-numeric: tabular-nums }
 th, td { text-align: left; vertical-align: top; padding: .25rem 1.5rem .25rem 0;
          border-bottom: 1px solid #e4e4e4; overflow-wrap: anywhere }
+td:first-child { overflow-wrap: normal }
 pre { background: #f5f5f2; padding: 1rem; font-size: 13px; white-space: pre-wrap }
 summary { cursor: pointer; color: #0b5c94 }
 """

@@ -11,6 +11,7 @@ from hmrf_core.charts.colours import LAYERS, Layer, posterior_layer
 from hmrf_core.files.map_files import MAP_FORMATS, map_bytes
 from hmrf_core.files.report import report_html
 from hmrf_core.survey import Survey
+from hmrf_core.ui import session
 from hmrf_core.ui.downloads import offer
 from hmrf_core.ui.jobs import compute
 from hmrf_core.ui.layout import row, say
@@ -115,4 +116,5 @@ def export(survey: Survey, choice: Choice) -> None:
 
 def report(survey: Survey) -> None:
     st.caption("One page with the maps, settings, checks, methods and a script that repeats it.")
-    offer("report", survey.state, partial(report_html, survey), ".html", "report")
+    # From the project itself, as the title and the script name its file.
+    offer("report", survey.state, partial(report_html, session.project()), ".html", "report")

@@ -142,4 +142,6 @@ def test_a_rare_newt_in_ponds(tab, saved, tmp_path):
     tab.go("Maps")
     assert pyogrio.read_info(tab.download_maps(tmp_path, "GeoPackage"))["features"] == 180
     tab.unfold("Download a report")
-    assert "Methods" in tab.download("Download HTML", tmp_path).read_text()
+    report = tab.download("Download HTML", tmp_path).read_text()
+    assert "Methods" in report
+    assert "beside ponds.hmrf" in report
