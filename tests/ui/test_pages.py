@@ -209,3 +209,13 @@ def test_the_treatment_map_counts_its_sites(project):
     page = Page("maps", project)
     page.set("Map", "treatment")
     assert f"Treat {project.posterior().treat.sum()} sites of 36" in page.text("caption")
+
+
+def test_a_settings_file_is_applied_and_the_page_says_so(project):
+    page = Page("sites", project, ["Settings as a file"])
+    page.set("Task", "Project")
+    page.app.file_uploader[0].upload("settings.toml", b"budget = 9")
+    page.run()
+    page.click("Apply")
+    assert project.settings.budget == 9
+    assert "applied" in page.text("success")

@@ -39,6 +39,8 @@ def _settings_file(survey: Survey) -> None:
     offer("settings", survey.state, partial(settings_text, survey.settings), ".toml", "settings")
     if upload := uploader("Apply a settings file", "It changes only what it names."):
         _apply(survey, upload)
+    elif st.session_state.pop("applied", False):
+        st.success("The settings are applied.", icon=":material/check:")
 
 
 def _apply(survey: Survey, upload: Upload) -> None:
@@ -46,7 +48,7 @@ def _apply(survey: Survey, upload: Upload) -> None:
     def apply() -> None:
         apply_settings(session.project(), read_settings(upload))
         empty_uploaders()
-        st.toast("The settings are applied.", icon=":material/check:")
+        st.session_state.applied = True
 
     def changed() -> list[str]:
         trial = survey.copy()
