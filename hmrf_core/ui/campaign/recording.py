@@ -73,7 +73,8 @@ def _advise(survey: Survey, now: Standing, plan: Plan) -> None:
     show_notes(() if len(plan) else plan.notes)
     target = survey.settings.target_accuracy
     if target is not None and now.accuracy >= target:
-        ahead = compute("outlook", plan, partial(outlook, survey.state, plan), "Looking ahead")
+        work = partial(outlook, now.posterior.state, plan)
+        ahead = compute("outlook", plan, work, "Looking ahead")
         if ahead and ahead.stop:
             st.success(plain(ahead.advice), icon=":material/flag:")
 
