@@ -16,10 +16,10 @@ from data.make_examples import classes, noise
 from hmrf_core.evaluation.comparison import mean_interval
 from hmrf_core.evaluation.replay import World, final, score
 from hmrf_core.files.examples import load_example
-from hmrf_core.planning.designs import fit_design
-from hmrf_core.planning.outings import at_expected_costs, gets_home
 from hmrf_core.planning.problem import Problem, Sample
 from hmrf_core.planning.strategies import choose
+from hmrf_core.planning.strategies.designs import fit_design
+from hmrf_core.planning.travel.outings import at_expected_costs, gets_home
 
 BATCH = 5
 OURS = f"Planning with travel, {BATCH} cells at a time"

@@ -181,7 +181,7 @@ class Survey:
 
 def train_lsdp(survey: Survey, **options: Any) -> Policy:
     """Train an LSDP policy for the survey's model and remaining budget."""
-    from hmrf_core.planning.lsdp import train
+    from hmrf_core.planning.strategies.lsdp import train
 
     return train(survey.state.problem, **options)
 

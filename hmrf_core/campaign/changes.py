@@ -8,7 +8,7 @@ from hmrf_core.campaign.log import Entry, Stop
 from hmrf_core.campaign.state import State
 from hmrf_core.campaign.visits import Visit, parse_result
 from hmrf_core.errors import InputError, listed
-from hmrf_core.planning.routes import metres_to_cover
+from hmrf_core.planning.travel.routes import metres_to_cover
 
 Results = Mapping[str, Any] | Iterable[Visit]
 

@@ -10,7 +10,7 @@ from hmrf_core.campaign.log import Stop
 from hmrf_core.campaign.setup import Setup
 from hmrf_core.planning import value
 from hmrf_core.planning.problem import Problem, Sample
-from hmrf_core.planning.routes import leg_metres
+from hmrf_core.planning.travel.routes import leg_metres
 from hmrf_core.planning.worth import Curve, Value
 
 

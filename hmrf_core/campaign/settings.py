@@ -24,7 +24,7 @@ from hmrf_core.models.potts import CentredPotts, Potts
 from hmrf_core.planning.criteria import CriterionName
 from hmrf_core.planning.moves import Moves
 from hmrf_core.planning.strategies import strategy_name
-from hmrf_core.planning.travel import Travel
+from hmrf_core.planning.travel.fleet import Travel
 from hmrf_core.sites.neighbours import Neighbourhood
 
 MOST_CLASSES = 8

@@ -15,7 +15,7 @@ from hmrf_core.models.evidence import Evidence
 from hmrf_core.planning.costs import Costs
 from hmrf_core.planning.criteria import Criterion
 from hmrf_core.planning.problem import Problem
-from hmrf_core.planning.travel import Fleet
+from hmrf_core.planning.travel.fleet import Fleet
 from hmrf_core.sites.layout import Layout
 from hmrf_core.sites.sites import Sites
 

@@ -9,8 +9,8 @@ import numpy as np
 
 from hmrf_core.arrays import Ints
 from hmrf_core.planning.problem import Problem, Sample
-from hmrf_core.planning.routes import leg_metres
 from hmrf_core.planning.strategies import STRATEGIES, choose, strategy_name
+from hmrf_core.planning.travel.routes import leg_metres
 
 STATIC = "static"
 """Stands for `auto` asked once, for the whole budget."""

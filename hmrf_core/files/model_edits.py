@@ -67,7 +67,7 @@ def train_policy(survey: Survey, strategy: str = "lsdp", histories: int | None =
     """Train an LSDP or LSPI policy, and keep it for the plans that name its strategy."""
     if strategy.lower() not in ("lsdp", "lspi"):
         raise InputError(f"The strategy {strategy!r} needs no training. Train lsdp or lspi.")
-    train = import_module(f"hmrf_core.planning.{strategy.lower()}").train
+    train = import_module(f"hmrf_core.planning.strategies.{strategy.lower()}").train
     policy = train(survey.state.problem, **({} if histories is None else {"histories": histories}))
     survey.keep_policy(policy)
     return policy

@@ -10,7 +10,7 @@ from hmrf_core.arrays import Floats, Ints, Mask
 from hmrf_core.errors import listed
 from hmrf_core.planning.costs import ROUNDING
 from hmrf_core.planning.problem import Problem, Sample
-from hmrf_core.planning.routes import Routes
+from hmrf_core.planning.travel.routes import Routes
 
 _TIE = 1e-9
 """Scores within this share of the best are equal."""

@@ -7,9 +7,9 @@ from hmrf_core.inference.exact import costs_at_most
 from hmrf_core.inference.partition import CHEAP_ELIMINATION
 from hmrf_core.inference.trust import trusts_bp
 from hmrf_core.models.learned import LearnedBelief
-from hmrf_core.planning import trend_value
 from hmrf_core.planning.exact_value import exact_value
 from hmrf_core.planning.problem import Problem, Sample
+from hmrf_core.planning.trend import value as trend_value
 from hmrf_core.planning.valuation.redrawn import by_elimination, by_sampling
 from hmrf_core.planning.valuation.stepwise import by_propagation
 from hmrf_core.planning.valuation.whole_map import mpe_value

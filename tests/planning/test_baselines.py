@@ -6,8 +6,8 @@ from numpy.testing import assert_allclose
 from scipy.spatial.distance import cdist
 
 import hmrf_core as hmrf
-from hmrf_core.planning import kriging
-from hmrf_core.planning.balanced import local_pivotal
+from hmrf_core.planning.strategies import kriging
+from hmrf_core.planning.strategies.balanced import local_pivotal
 
 
 def survey_of(rows=12, cols=12, **settings):

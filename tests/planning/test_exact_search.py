@@ -7,8 +7,8 @@ import pytest
 
 import hmrf_core as hmrf
 from hmrf_core.errors import Cancelled
-from hmrf_core.planning import exact
-from hmrf_core.planning.optimal import optimal_value
+from hmrf_core.planning.strategies import exact
+from hmrf_core.planning.strategies.optimal import optimal_value
 from hmrf_core.progress import watch
 from tests.planning.naive_search import CRITERIA, Twin, random_survey, zoned_survey
 

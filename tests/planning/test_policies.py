@@ -6,12 +6,12 @@ from numpy.testing import assert_allclose
 
 import hmrf_core as hmrf
 from hmrf_core.inference.bp import propagate
-from hmrf_core.planning import lsdp, lspi
 from hmrf_core.planning.draft import Draft
-from hmrf_core.planning.optimal import optimal_value
 from hmrf_core.planning.policy import Policy
 from hmrf_core.planning.problem import Sample
 from hmrf_core.planning.reinforcement.histories import Simulator
+from hmrf_core.planning.strategies import lsdp, lspi
+from hmrf_core.planning.strategies.optimal import optimal_value
 from tests.planning.naive_search import Twin, random_survey
 
 COSTS = np.random.default_rng(0).uniform(0.5, 1.5, 16)

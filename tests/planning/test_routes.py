@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 
 import hmrf_core as hmrf
 from hmrf_core.evaluation.simulate import Simulation
-from hmrf_core.planning import tours
+from hmrf_core.planning.travel import tours
 
 SITES = hmrf.grid(rows=10, cols=10, cell_size=100)
 BASE = (0.0, 0.0)

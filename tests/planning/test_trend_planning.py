@@ -7,8 +7,8 @@ from scipy.spatial.distance import pdist
 
 import hmrf_core as hmrf
 from hmrf_core.evaluation.replay import World, final, score
-from hmrf_core.planning.trend_foresight import Foresight
-from hmrf_core.planning.trend_stakes import Closeness
+from hmrf_core.planning.trend.foresight import Foresight
+from hmrf_core.planning.trend.stakes import Closeness
 from tests.landscapes import awkward_sites, disc, surveyed
 
 CRITERIA = ["mpm", "treatment", "entropy", "presences", "mpe"]

@@ -3,7 +3,7 @@
 import streamlit as st
 
 from hmrf_core.campaign.settings import Settings
-from hmrf_core.planning.travel import Travel
+from hmrf_core.planning.travel.fleet import Travel
 from hmrf_core.survey import Survey
 from hmrf_core.ui.layout import row
 from hmrf_core.ui.settings import bound

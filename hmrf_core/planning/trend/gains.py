@@ -9,9 +9,9 @@ from hmrf_core.models.trend.curve import even_steps
 from hmrf_core.planning.draft import Draft
 from hmrf_core.planning.problem import Problem, Sample
 from hmrf_core.planning.selection import fill
-from hmrf_core.planning.trend_foresight import Foresight
-from hmrf_core.planning.trend_stakes import Stakes
-from hmrf_core.planning.trend_tiles import Tile, tiles_of
+from hmrf_core.planning.trend.foresight import Foresight
+from hmrf_core.planning.trend.stakes import Stakes
+from hmrf_core.planning.trend.tiles import Tile, tiles_of
 from hmrf_core.planning.walks import Walk
 
 MOST_SITES = 20_000

@@ -8,7 +8,6 @@ from hmrf_core.inference.loops import safe_coupling
 from hmrf_core.inference.trust import coupling_of, trusts_bp
 from hmrf_core.models.centring import centred_field
 from hmrf_core.models.learned import LearnedBelief
-from hmrf_core.planning import trend_gains
 from hmrf_core.planning.draft import Draft
 from hmrf_core.planning.exchanges import can_exchange, exchange, fill_from
 from hmrf_core.planning.gains.cover import best_cover
@@ -20,6 +19,7 @@ from hmrf_core.planning.gains.regressed import Regressed
 from hmrf_core.planning.gains.shortlist import LENGTH, Shortlist
 from hmrf_core.planning.problem import Problem, Sample
 from hmrf_core.planning.selection import fill
+from hmrf_core.planning.trend import gains as trend_gains
 from hmrf_core.planning.walks import Walk
 
 _MOST_REGRESSED = 600

@@ -11,9 +11,9 @@ from hmrf_core.models.trend.blas import one_thread
 from hmrf_core.models.trend.curve import even_steps
 from hmrf_core.planning.criteria import Criterion
 from hmrf_core.planning.problem import Problem, Sample
-from hmrf_core.planning.trend_stakes import recorded
-from hmrf_core.planning.trend_tiles import Tile, tiles_of
-from hmrf_core.planning.trend_worlds import Worlds
+from hmrf_core.planning.trend.stakes import recorded
+from hmrf_core.planning.trend.tiles import Tile, tiles_of
+from hmrf_core.planning.trend.worlds import Worlds
 from hmrf_core.planning.worth import Curve, Value
 from hmrf_core.progress import track
 

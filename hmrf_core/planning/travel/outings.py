@@ -7,7 +7,7 @@ import numpy as np
 
 from hmrf_core.planning.costs import ROUNDING
 from hmrf_core.planning.problem import Problem, Sample
-from hmrf_core.planning.routes import leg_metres
+from hmrf_core.planning.travel.routes import leg_metres
 
 _HORIZON = 150
 """The most stops that are routed ahead."""

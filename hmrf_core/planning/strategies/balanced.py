@@ -10,9 +10,9 @@ import numpy as np
 
 from hmrf_core.arrays import Floats, Ints
 from hmrf_core.compiled import kernel
-from hmrf_core.planning.designs import fit_design, take_nearest
 from hmrf_core.planning.draft import Draft
 from hmrf_core.planning.problem import Problem, Sample
+from hmrf_core.planning.strategies.designs import fit_design, take_nearest
 
 
 def choose(problem: Problem, size: int | None) -> Sample:

@@ -7,7 +7,7 @@ import numpy as np
 from scipy.spatial.distance import cdist
 
 from hmrf_core.arrays import Floats, Ints
-from hmrf_core.planning.travel import Fleet
+from hmrf_core.planning.travel.fleet import Fleet
 
 _MOST_STOPS = 500
 """Stops solved together. PyVRP holds all their distances, so more are solved in parts."""

@@ -3,9 +3,9 @@
 import numpy as np
 import shapely
 
-from hmrf_core.planning.designs import fit_design, frame, take_nearest
 from hmrf_core.planning.draft import Draft
 from hmrf_core.planning.problem import Problem, Sample
+from hmrf_core.planning.strategies.designs import fit_design, frame, take_nearest
 
 _W = np.array([[0, 1], [0.25, 0], [0.5, 1], [0.75, 0], [1, 1]])
 """The corners of the W, as shares of the long and the short side of the area."""

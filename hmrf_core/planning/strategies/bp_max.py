@@ -5,10 +5,10 @@ from functools import cached_property
 import numpy as np
 
 from hmrf_core.inference.worlds import Worlds
-from hmrf_core.planning.bp_rank import Ranking, doubts
 from hmrf_core.planning.draft import Draft
 from hmrf_core.planning.problem import Problem, Sample
 from hmrf_core.planning.selection import fill
+from hmrf_core.planning.strategies.bp_rank import Ranking, doubts
 
 
 def choose(problem: Problem, size: int | None) -> Sample:

@@ -3,12 +3,12 @@
 from hmrf_core.inference.exact import costs_at_most
 from hmrf_core.inference.trust import is_weak
 from hmrf_core.models.learned import LearnedBelief
-from hmrf_core.planning import exact, greedy, look_ahead
 from hmrf_core.planning.draft import Draft
 from hmrf_core.planning.exchanges import can_exchange, exchange, fill_from
 from hmrf_core.planning.gains.goal import visits_after
 from hmrf_core.planning.problem import Problem, Sample
 from hmrf_core.planning.selection import fill
+from hmrf_core.planning.strategies import exact, greedy, look_ahead
 
 _MOST_ENTRIES = 1e6
 """No search is quick on a map that is dearer to eliminate, so its effort is not even counted."""

@@ -4,9 +4,9 @@ import numpy as np
 from scipy.spatial import KDTree
 
 from hmrf_core.arrays import Floats
-from hmrf_core.planning.designs import fit_design, frame, take_nearest
 from hmrf_core.planning.draft import Draft
 from hmrf_core.planning.problem import Problem, Sample
+from hmrf_core.planning.strategies.designs import fit_design, frame, take_nearest
 
 _ROUNDS = 12
 

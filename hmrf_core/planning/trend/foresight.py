@@ -6,7 +6,7 @@ from scipy.linalg import solve_triangular
 from hmrf_core.arrays import Floats, Ints
 from hmrf_core.compiled import kernel_with
 from hmrf_core.models.trend.windows import Window
-from hmrf_core.planning.trend_stakes import Closeness
+from hmrf_core.planning.trend.stakes import Closeness
 
 
 class Foresight:

@@ -9,7 +9,7 @@ from hmrf_core.arrays import Floats, Ints, Mask
 from hmrf_core.compiled import kernel
 from hmrf_core.planning.costs import ROUNDING
 from hmrf_core.planning.problem import Problem, Sample
-from hmrf_core.planning.tours import length, shorten_days, shorten_path
+from hmrf_core.planning.travel.tours import length, shorten_days, shorten_path
 
 _LAST_SHARE = 0.6
 """The share of its detour that a last stop is charged; shortening the route wins back the rest."""

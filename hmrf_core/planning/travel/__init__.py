@@ -1,0 +1,1 @@
+"""Crews, their routes, and the price of a detour."""

@@ -1,0 +1,1 @@
+"""Gains and values under the learned model."""
