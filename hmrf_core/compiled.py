@@ -4,8 +4,8 @@ import os
 import threading
 from collections.abc import Callable, Iterable
 from concurrent.futures import ThreadPoolExecutor
-from functools import cache, partial
-from typing import Any, TypeVar, cast
+from functools import cache
+from typing import Any, TypeVar
 
 import numba
 from numba.core import event
@@ -24,8 +24,7 @@ def kernel_with(**options: Any) -> Callable[[Function], Function]:
     in other files. Kernels release the GIL and run on `in_threads`: numba's own `parallel=True`
     aborts the process when two threads, such as two reruns of the app, enter it at once.
     """
-    compiler = partial(numba.njit, cache=True, nogil=True, error_model="numpy", **options)
-    return lambda function: cast(Function, compiler()(function))
+    return numba.njit(cache=True, nogil=True, error_model="numpy", **options)
 
 
 def kernel(function: Function) -> Function:

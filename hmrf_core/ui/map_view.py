@@ -147,7 +147,8 @@ def _canvas(key: str, sites: Sites | None, tool: Picker | Sketch | None) -> Canv
 
 def _bare(sites: Sites) -> Layer:
     """Sites with nothing to show: a tint that suits both themes, and stronger for small shapes."""
-    tint = np.array([96, 160, 146, 80 if sites.kind == "cells" else 200], np.uint8)
+    tints = {"cells": (96, 160, 146, 80), "polygons": (168, 204, 194, 255)}
+    tint = np.array(tints.get(sites.kind, (96, 160, 146, 200)), np.uint8)
     return Layer("", np.zeros(len(sites), int), np.tile(tint, (len(sites), 1)), Legend((), ()))
 
 

@@ -38,7 +38,7 @@ class _VarianceGains:
         self._range = _RANGE * max(float(np.hypot(*np.ptp(self._xy, axis=0))), 1e-9)
         self._targets = self._shortlist(problem.mapped)
         self._visited = list(problem.evidence.visited)
-        self._candidates = np.empty(0, np.int64)
+        self._candidates: Ints = np.empty(0, np.int64)
 
     def score(self, draft: Draft, method: int) -> tuple[Ints, Floats]:
         if not draft.allowed(self._candidates, method).any():

@@ -26,7 +26,8 @@ class Standing(NamedTuple):
     @classmethod
     def of(cls, survey: Survey) -> Self:
         posterior = survey.posterior()
-        return cls(posterior, posterior_layer(posterior, "probability"), posterior.accuracy)
+        layer = "probability" if posterior.probabilities.shape[1] == 2 else "mpm"
+        return cls(posterior, posterior_layer(posterior, layer), posterior.accuracy)
 
 
 class Prospect(NamedTuple):
