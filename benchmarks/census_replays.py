@@ -94,7 +94,9 @@ def simulated_census(seed: int) -> Census:
 def adaptive(job: tuple[Census, int]) -> list[Outcome]:
     """The default strategy, in rounds of 1% of the sites."""
     census, seed = job
-    budget, rng = census.visits(CHECKPOINTS[-1]), np.random.default_rng(seed)
+    # Each map has its own luck in detection; one run of luck for all would bias the pool.
+    rng = np.random.default_rng([seed, *census.name.encode()])
+    budget = census.visits(CHECKPOINTS[-1])
     survey = hmrf.Survey(
         census.sites, classes=census.classes, budget=budget, seed=seed, **census.settings
     )
