@@ -20,6 +20,7 @@ from hmrf_core.models.trend.windows import Regions
 
 _ORDER_ODDS = 1.0
 """The prior log odds that classes not known to be ordered are."""
+_LEAST_TRUST = 0.35
 _STRIP = 2**16
 
 
@@ -63,14 +64,26 @@ class LearnedBelief(Belief):
         # On this scale, each form's evidence is its gain over sites that are all alike.
         scaled = likelihoods / (likelihoods @ shares)[:, None]
         if len(priors) == 1:
-            return [Task(*priors[0], visited, scaled)]
+            return [Task(*priors[0], visited, scaled, self._trust)]
         tasks = []
         for choice, prior in enumerate(priors):
             # Each choice takes the others at the classes' overall shares, and is fitted alone.
             sides = interval_likelihoods(scaled, shares, choice)
             telling = np.ptp(sides, axis=1) > 1e-6
-            tasks.append(Task(*prior, visited[telling], sides[telling]))
+            tasks.append(Task(*prior, visited[telling], sides[telling], self._trust))
         return tasks
+
+    @cached_property
+    def _trust(self) -> float:
+        """The squared chance of a right result, for the class that is hardest to record.
+
+        The sizes are used at their best values, as if known. Runs of misses mimic pattern, so
+        with unreliable results that makes maps too sure, unless the sizes are held back.
+        """
+        evidence = self.evidence
+        tables = evidence.detector.at(evidence.sites, evidence.methods)
+        right = tables.diagonal(axis1=1, axis2=2).min(axis=1)
+        return max(float(right.mean() ** 2), _LEAST_TRUST) if len(evidence) else 1.0
 
     def interval_chances(self, sites: Ints | slice) -> list[Floats]:
         """Per surface, (sites, intervals), from the visits to all other sites."""

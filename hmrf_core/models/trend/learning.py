@@ -35,6 +35,8 @@ class Task:
     """The visited sites whose results bear on this surface, sorted."""
     likelihoods: Floats
     """(visited, intervals)"""
+    trust: float
+    """The weight of the visits against the priors of the sizes, from 0 to 1."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -62,12 +64,14 @@ def learn(task: Task) -> Fit:
             break
         if number:
             slopes, informations = zip(*(block.derivatives() for block in blocks), strict=True)
-            precision = sum(informations) + prior_precision
+            precision = task.trust * sum(informations) + prior_precision
             pull = prior_precision @ (covariance.log_sizes - task.covariance.log_sizes)
-            step = np.clip(np.linalg.solve(precision, sum(slopes) - pull), -1.5, 1.5)
+            step = np.clip(np.linalg.solve(precision, task.trust * sum(slopes) - pull), -1.5, 1.5)
             covariance = replace(covariance, log_sizes=covariance.log_sizes + step)
         level = np.mean([block.level_square() for block in blocks])
-        level = (level + _LEVEL_FREEDOM * task.covariance.level_variance) / (1 + _LEVEL_FREEDOM)
+        level = np.average(
+            [level, task.covariance.level_variance], weights=[task.trust, _LEVEL_FREEDOM]
+        )
         covariance = replace(covariance, level_variance=float(level))
         cuts = _better_cuts(task, cuts, cavities)
         readings = updated(readings, cavities, cuts, task.likelihoods)
