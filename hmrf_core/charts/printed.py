@@ -12,6 +12,7 @@ from matplotlib.colors import LinearSegmentedColormap
 from matplotlib.figure import Figure
 from matplotlib.patches import Patch, Rectangle
 
+from hmrf_core import PROGRAM
 from hmrf_core.arrays import Floats, Ints
 from hmrf_core.campaign.posterior import Posterior
 from hmrf_core.campaign.state import State
@@ -51,7 +52,7 @@ def printed_bytes(
     if format == "png":
         return atlas.png(layers[0])
     file = io.BytesIO()
-    with PdfPages(file, metadata={"CreationDate": None}) as pages:
+    with PdfPages(file, metadata={"CreationDate": None, "Creator": PROGRAM}) as pages:
         for shown in layers:
             pages.savefig(atlas.figure(shown))
     return file.getvalue()
@@ -82,7 +83,7 @@ class Atlas:
 
     def png(self, layer: Layer) -> bytes:
         file = io.BytesIO()
-        self.figure(layer).savefig(file, format="png")
+        self.figure(layer).savefig(file, format="png", metadata={"Software": PROGRAM})
         return file.getvalue()
 
     def figure(self, layer: Layer) -> Figure:

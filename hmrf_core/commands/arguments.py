@@ -11,6 +11,7 @@ from hmrf_core.commands.console import console
 if TYPE_CHECKING:
     from hmrf_core.files.exports import Format
     from hmrf_core.files.project import Project
+    from hmrf_core.survey import Survey
 
 
 def option(metavar: str, help: str, *names: str) -> Any:
@@ -43,24 +44,24 @@ def opened(path: Path) -> "Project":
     return open_project(path)
 
 
-def chosen_format(output: Path | None, offered: Mapping[str, "Format"]) -> str:
-    """The format of a file, or CSV for standard output."""
+def chosen_format(survey: "Survey", output: Path | None, offered: Mapping[str, "Format"]) -> str:
+    """The format of a file that may be written, or CSV for standard output."""
     from hmrf_core.files.exports import export_format
 
     if output is None:
         return next(name for name, offer in offered.items() if offer.suffix == ".csv")
-    return export_format(output, offered)
+    format = export_format(output, offered)
+    if output.exists():
+        from hmrf_core.files.replacing import check_replaceable
+
+        check_replaceable(output, survey)
+    return format
 
 
-def list_format(survey: "Project", output: Path | None, sheet: bool) -> str:
+def list_format(survey: "Survey", output: Path | None, sheet: bool) -> str:
     from hmrf_core.files.site_lists import LIST_FORMATS, SHEET_FORMATS
 
-    format = chosen_format(output, SHEET_FORMATS if sheet else LIST_FORMATS)
-    if sheet:
-        from hmrf_core.files.results import check_recorded
-
-        check_recorded(output, survey)
-    return format
+    return chosen_format(survey, output, SHEET_FORMATS if sheet else LIST_FORMATS)
 
 
 def split(values: list[str] | None) -> list[str]:

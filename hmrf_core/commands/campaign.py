@@ -95,7 +95,8 @@ def log(
     from hmrf_core.files.log_tables import history_table, visit_table
     from hmrf_core.files.writers.tables import TABLE_FORMATS, table_bytes
 
-    survey, format = opened(project), chosen_format(output, TABLE_FORMATS)
+    survey = opened(project)
+    format = chosen_format(survey, output, TABLE_FORMATS)
     table = (
         history_table(survey) if history else visit_table(survey.visits, survey.settings.classes)
     )

@@ -41,7 +41,8 @@ def maps(
     from hmrf_core.charts.colours import layer_name
     from hmrf_core.files.map_files import MAP_FORMATS, map_bytes
 
-    survey, format = opened(project).copy(), chosen_format(output, MAP_FORMATS)
+    survey = opened(project).copy()
+    format = chosen_format(survey, output, MAP_FORMATS)
     layer, number, classes = layer and layer_name(layer), None, survey.settings.classes
     if class_name is not None:
         if class_name not in classes or layer not in (None, "probability"):
@@ -66,5 +67,5 @@ def report(
     from hmrf_core.files.report import report_html
 
     survey = opened(project)
-    chosen_format(output, formats("html"))
+    chosen_format(survey, output, formats("html"))
     console.deliver(report_html(survey).encode(), output)

@@ -108,7 +108,8 @@ def compare(
     from hmrf_core.evaluation.compare import compare as run
     from hmrf_core.files.writers.tables import TABLE_FORMATS, table_bytes
 
-    survey, format = opened(project), chosen_format(output, TABLE_FORMATS)
+    survey = opened(project)
+    format = chosen_format(survey, output, TABLE_FORMATS)
     options: dict[str, Any] = {} if runs is None else {"runs": runs}
     comparison = run(survey, split(strategy), truth=truth, batch=batch, **options)
     console.deliver(table_bytes(comparison.table, format, "comparison"), output)

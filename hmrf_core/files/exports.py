@@ -1,12 +1,10 @@
 """The formats of exports, and where an export may be saved."""
 
-import sqlite3
 from collections.abc import Mapping
-from contextlib import closing
 from pathlib import Path
 from typing import NamedTuple
 
-from hmrf_core.errors import InputError, listed
+from hmrf_core.errors import InputError
 from hmrf_core.files.atomic import write_atomically
 from hmrf_core.files.database import is_project
 
@@ -35,8 +33,6 @@ FORMATS = {
     "html": Format("HTML", ".html", "text/html"),
 }
 _SPELLINGS = {".tiff": ".tif", ".htm": ".html", ".json": ".geojson"}
-_EXPORTED_LAYERS = {"sites": "order", "map": "mpm"}
-"""The one layer of an exported GeoPackage, and a column that tells it from a user's."""
 
 
 def formats(*names: str) -> dict[str, Format]:
@@ -73,19 +69,3 @@ def _check_destination(path: Path) -> None:
         raise InputError(f"{path} is not an ordinary file. Give the name of a file to write.")
     if path.exists() and is_project(path):
         raise InputError(f"{path.name} is a project, and would be lost. Choose another name.")
-    if path.exists() and path.suffix.lower() == ".gpkg" and (layers := _users_layers(path)):
-        raise InputError(
-            f"{path.name} holds layers that are no export ({listed(layers)}), and they would be "
-            "lost. Choose another name."
-        )
-
-
-def _users_layers(path: Path) -> list[str]:
-    query = "SELECT table_name, name FROM gpkg_contents, pragma_table_info(table_name)"
-    try:
-        with closing(sqlite3.connect(f"{path.absolute().as_uri()}?mode=ro", uri=True)) as package:
-            columns = package.execute(query).fetchall()
-    except sqlite3.Error:  # No GeoPackage, so no layers.
-        return []
-    exported = {layer for layer, column in columns if _EXPORTED_LAYERS.get(layer) == column}
-    return sorted({layer for layer, _ in columns} - exported)

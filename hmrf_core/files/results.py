@@ -2,10 +2,8 @@
 
 import re
 from collections.abc import Callable
-from contextlib import suppress
 from datetime import date
 from functools import partial
-from pathlib import Path
 from typing import Any, NamedTuple
 
 from hmrf_core.campaign.visits import Visit, parse_result
@@ -63,28 +61,6 @@ def read_results(
     reading.check()
     rows = [dict(zip(fields, row, strict=True)) for row in zip(*fields.values(), strict=True)]
     return Results([Visit(**row) for row in rows if row["site_id"] is not None], notes)
-
-
-def check_recorded(sheet: Path | None, survey: Survey) -> None:
-    """Refuse to let a new field sheet replace one that holds results which the log lacks."""
-    if sheet is None or not sheet.exists() or not _is_filled_in(sheet):
-        return
-    with suppress(InputError):
-        if not survey.copy().import_visits(read_results(sheet, survey).visits).visits:
-            return
-    raise InputError(
-        f"{sheet.name} holds results that are not recorded, and they would be lost. Record them "
-        "first, or choose another name."
-    )
-
-
-def _is_filled_in(sheet: Path) -> bool:
-    try:
-        layers = catalogue.readable(catalogue.layers_in(files_of(sheet)))
-    except InputError:
-        return sheet.stat().st_size > 0
-    tables = [layer.table for layer in layers.values()]
-    return any((t.text(name) != "").any() for t in tables for name in t.matching(["result"]))
 
 
 def _has(names: tuple[str, ...]) -> Callable[[Layer], bool]:

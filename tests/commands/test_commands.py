@@ -1,4 +1,5 @@
 import io
+import re
 import shlex
 import signal
 import subprocess
@@ -37,7 +38,8 @@ def run(tmp_path, monkeypatch, capsys):
     def run(line, code=0):
         with pytest.raises(SystemExit) as ending:
             cli.main(shlex.split(line))
-        outcome = Outcome(*capsys.readouterr())
+        out, err = capsys.readouterr()
+        outcome = Outcome(out, re.sub(r"Compiling kernels.*\n", "", err))
         assert ending.value.code == code, outcome.err
         return outcome
 
@@ -231,7 +233,9 @@ def test_help_loads_no_heavy_library(pytestconfig):
 
 @pytest.mark.skipif(sys.platform == "win32", reason="sends a signal")
 def test_ctrl_c_cancels_cleanly(project, pytestconfig):
-    command = [*HMRF, "compare", project.path, "--strategy", "bp-max", "--runs", "3000"]
+    # A test run in the background of a shell inherits an ignored SIGINT.
+    script = f"import signal; signal.signal(signal.SIGINT, signal.default_int_handler); {HMRF[2]}"
+    command = [*HMRF[:2], script, "compare", project.path, "--strategy", "bp-max", "--runs", "3000"]
     pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "text": True}
     with subprocess.Popen(command, cwd=pytestconfig.rootpath, **pipes) as process:
         next(line for line in process.stderr if line.startswith("Comparing"))
@@ -267,14 +271,45 @@ def test_an_exported_log_keeps_old_records_old(run, project, tmp_path):
     assert list(project.visits.values())[-2:] == visits
 
 
-def test_an_export_replaces_an_export_but_not_the_users_layers(run, tmp_path):
+@pytest.mark.parametrize(
+    ("command", "suffixes"),
+    [
+        ("plan", "csv xlsx gpkg geojson zip gpx kml"),
+        ("plan --sheet", "csv xlsx"),
+        ("map", "csv gpkg geojson zip tif png pdf"),
+        ("log", "csv xlsx"),
+        ("log --history", "csv"),
+        ("compare --runs 2 --strategy random", "csv"),
+        ("report", "html"),
+    ],
+)
+def test_an_export_replaces_an_export_and_no_other_file(run, tmp_path, command, suffixes):
+    plots(tmp_path)
+    run("new p.hmrf plots.gpkg --budget 2")
+    for suffix in suffixes.split():
+        line, path = f"{command} p.hmrf -o out.{suffix}", tmp_path / f"out.{suffix}"
+        run(line)
+        run(line)
+        path.write_text("site_id,x,y\nmine,1,2\n")
+        assert "would be lost" in run(line, 1).err
+        assert "mine" in path.read_text()
+
+
+def test_an_export_spares_the_users_layers(run, tmp_path):
     plots_file = tmp_path / "plots.gpkg"
     points = gpd.points_from_xy([0, 10, 30], [0, 20, 5])
     gpd.GeoDataFrame(geometry=points, crs=32631).to_file(plots_file, layer="sites")
     before = plots_file.read_bytes()
     run("new p.hmrf plots.gpkg --budget 1")
-    for command in ("map", "plan"):
-        assert "would be lost" in run(f"{command} p.hmrf -o plots.gpkg", 1).err
-        run(f"{command} p.hmrf -o {command}.gpkg")
-        run(f"{command} p.hmrf -o {command}.gpkg")
+    assert "would be lost" in run("plan p.hmrf -o plots.gpkg", 1).err
     assert plots_file.read_bytes() == before
+
+
+def test_a_site_list_with_added_results_stays_until_it_is_recorded(run, project, tmp_path):
+    line, path = "plan p.hmrf --size 2 -o next.csv", tmp_path / "next.csv"
+    run(line)
+    pd.read_csv(path, dtype=str).assign(Found="yes").to_csv(path, index=False, sep=";")
+    for command in (line, "map p.hmrf -o next.csv"):
+        assert "not recorded" in run(command, 1).err
+    run("record p.hmrf next.csv")
+    run(line)
