@@ -1,7 +1,15 @@
+import sys
+
 import pytest
 
 import hmrf_core as hmrf
 from hmrf_core.files.projects_folder import new_project
+
+
+@pytest.fixture(autouse=True)
+def own_main_module(monkeypatch):
+    """Streamlit leaves its script as `__main__`, which processes spawned later would run."""
+    monkeypatch.setitem(sys.modules, "__main__", sys.modules["__main__"])
 
 
 @pytest.fixture
