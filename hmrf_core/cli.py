@@ -1,5 +1,7 @@
 """The `hmrf` command."""
 
+import atexit
+import gc
 import sys
 from typing import Annotated
 
@@ -8,6 +10,8 @@ import typer
 from hmrf_core.commands import campaign, outputs, planning, preparing
 from hmrf_core.commands.console import console
 from hmrf_core.errors import InputError
+
+_OBJECTS_PER_COLLECTION = 100_000
 
 app = typer.Typer(
     add_completion=False,
@@ -53,6 +57,9 @@ def start(
 
 def main(arguments: list[str] | None = None) -> None:
     """Exit with 0, or 1 for bad input, 2 for a misused command and 130 after Ctrl-C."""
+    # Looking for garbage among the libraries' objects took a quarter of a short command's time.
+    gc.set_threshold(_OBJECTS_PER_COLLECTION)
+    atexit.register(gc.freeze)
     try:
         app(arguments, prog_name="hmrf")
     except InputError as error:
