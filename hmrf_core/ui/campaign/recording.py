@@ -37,6 +37,14 @@ def show(survey: Survey, now: Standing | None, view: DeltaGenerator) -> None:
         if now and plan is not None:
             _advise(survey, now, plan)
     stop, why = _in_turn(pending, plan)
+
+    def choose(pick: Pick) -> None:
+        st.session_state.site = survey.sites.ids[pick.rows[0]] if len(pick.rows) else None
+
+    marks = [chosen_mark(survey.sites, stop.site_id)] if stop else []
+    marks += [next_mark(survey.sites, plan.site_ids)] if plan else []
+    with view:  # Before the card, since the browser takes longest over the map.
+        field_map(survey, now, marks, Picker(choose))
     with st.container():
         if stop:
             stop = _card(survey, stop, why)
@@ -44,14 +52,6 @@ def show(survey: Survey, now: Standing | None, view: DeltaGenerator) -> None:
             st.caption("Click a site on the map to record a visit.")
     undo_button(survey)
     fold("Date, observer and note", "edit_note", _details_and_note)
-
-    def choose(pick: Pick) -> None:
-        st.session_state.site = survey.sites.ids[pick.rows[0]] if len(pick.rows) else None
-
-    marks = [chosen_mark(survey.sites, stop.site_id)] if stop else []
-    marks += [next_mark(survey.sites, plan.site_ids)] if plan else []
-    with view:
-        field_map(survey, now, marks, Picker(choose))
     if now and stop and (pending or plan is not None):
         foresee(survey, now, stop.site_id, _visit_details(stop), painter())
 
