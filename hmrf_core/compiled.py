@@ -1,9 +1,9 @@
 """Compiled kernels, and the threads that run them."""
 
 import os
-import threading
+from collections import deque
 from collections.abc import Callable, Iterable
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import ThreadPoolExecutor, wait
 from functools import cache
 from typing import Any, TypeVar
 
@@ -13,8 +13,6 @@ from numba.core import event
 Function = TypeVar("Function", bound=Callable[..., Any])
 Item = TypeVar("Item")
 Result = TypeVar("Result")
-
-_THREAD_NAME = "hmrf-kernel"
 
 
 def kernel_with(**options: Any) -> Callable[[Function], Function]:
@@ -70,7 +68,7 @@ def thread_count() -> int:
 @cache
 def _pool(threads: int, process: int) -> ThreadPoolExecutor:
     """One pool per process: a forked child inherits its parent's pool but not its threads."""
-    return ThreadPoolExecutor(threads, thread_name_prefix=_THREAD_NAME)
+    return ThreadPoolExecutor(threads - 1, thread_name_prefix="hmrf-kernel")
 
 
 def in_threads(function: Callable[[Item], Result], items: Iterable[Item]) -> list[Result]:
@@ -79,8 +77,26 @@ def in_threads(function: Callable[[Item], Result], items: Iterable[Item]) -> lis
     Callers split work by the size of the problem, never by the number of threads, so that
     results are the same on any machine.
     """
-    items = list(items)
-    nested = threading.current_thread().name.startswith(_THREAD_NAME)
-    if nested or len(items) < 2 or thread_count() == 1:
-        return [function(item) for item in items]
-    return list(_pool(thread_count(), os.getpid()).map(function, items))
+    waiting = deque(enumerate(items))
+    results: list[Any] = [None] * len(waiting)
+
+    def work() -> None:
+        for _ in results:
+            try:
+                place, item = waiting.popleft()
+            except IndexError:
+                return
+            results[place] = function(item)
+
+    # The caller works too, and waits only for helpers that have begun. So a short job does not
+    # wait for a thread to wake, and a call from within another cannot wait for itself.
+    threads = thread_count()
+    helpers = [_pool(threads, os.getpid()).submit(work) for _ in results[1:threads]]
+    try:
+        work()
+    finally:
+        waiting.clear()
+        begun = wait([helper for helper in helpers if not helper.cancel()]).done
+    for helper in begun:
+        helper.result()
+    return results

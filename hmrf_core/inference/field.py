@@ -107,8 +107,8 @@ class Field:
     def site_potentials(self) -> Floats:
         """(sites, classes): exp(site_scores), scaled so that each site's largest is 1."""
         potentials = np.empty_like(self.site_scores)
-        _exponentiate(self.site_scores, potentials)
-        return potentials
+        _lower_to_zero(self.site_scores, potentials)
+        return np.exp(potentials, out=potentials)  # NumPy's exp is vectorised, and numba's is not.
 
     def site_totals(self, edge_values: Floats) -> Floats:
         """(sites,): the sum of a value over each site's edges."""
@@ -126,13 +126,13 @@ def _check_possible(log_potentials: Floats) -> None:
 
 
 @kernel
-def _exponentiate(scores: Floats, potentials: Floats) -> None:
+def _lower_to_zero(scores: Floats, lowered: Floats) -> None:
     for site in range(len(scores)):
         best = scores[site, 0]
         for k in range(1, scores.shape[1]):
             best = max(best, scores[site, k])
         for k in range(scores.shape[1]):
-            potentials[site, k] = np.exp(scores[site, k] - best)
+            lowered[site, k] = scores[site, k] - best
 
 
 @dataclass(frozen=True, eq=False)

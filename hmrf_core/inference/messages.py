@@ -16,6 +16,8 @@ from hmrf_core.inference.tiles import Tiles
 _CERTAIN = 1e200
 _SAFE_DEGREE = 12
 """A product of more messages than this is rescaled as it grows."""
+_LONG_RUN = 12
+"""Where runs are this long on average, as on grids, copying them beats fetching each message."""
 
 _inline = kernel_with(inline="always")
 _fused = kernel_with(fastmath={"contract"})
@@ -56,11 +58,18 @@ def _receive(tiles: Tiles, messages: Messages, room: Room, tile: int) -> None:
     """Fetch a tile's incoming messages, and multiply them into its potentials."""
     first, lanes, base, places = _extent(tiles, tile)
     sent, (incoming, beliefs, totals) = messages.sent, room
+    runs = tiles.runs[tiles.run_starts[tile] : tiles.run_starts[tile + 1] + 1]
     for k in range(len(sent)):
         for lane in range(lanes):
             beliefs[k, lane] = messages.potentials[tiles.sites[first + lane], k]
-        for place in range(places):
-            incoming[k, place] = sent[k, tiles.opposites[base + place]]
+        if _LONG_RUN * len(runs) > places:
+            for place in range(places):
+                incoming[k, place] = sent[k, tiles.opposites[base + place]]
+            continue
+        for run in range(len(runs) - 1):
+            start, source = np.uint64(runs[run]), np.uint64(tiles.opposites[runs[run]])
+            for step in range(runs[run + 1] - start):
+                incoming[k, start - base + step] = sent[k, source + step]
     for neighbour in range(places // lanes):
         for k in range(len(sent)):
             for lane in range(lanes):

@@ -11,7 +11,7 @@ import numpy as np
 
 from hmrf_core.arrays import Ints
 from hmrf_core.compiled import kernel
-from hmrf_core.inference.topology import Block, blocks, per_graph, slots_of, waves
+from hmrf_core.inference.topology import Block, per_graph, site_blocks, slots_of, waves
 from hmrf_core.sites.graph import Graph
 
 TILE_SITES = 512
@@ -30,6 +30,9 @@ class Tiles(NamedTuple):
     touch_starts: Ints
     touched: Ints
     """From `touch_starts[tile]`: the tiles that receive its messages."""
+    run_starts: Ints
+    runs: Ints
+    """From `run_starts[tile]`: the first places of stretches whose opposites are consecutive."""
 
 
 class Tiling(NamedTuple):
@@ -47,9 +50,9 @@ def tiling_of(graph: Graph) -> Tiling:
     colours = np.zeros(graph.size, np.int64)
     _colour(starts, neighbours, colours, np.full(graph.degrees.max(initial=0) + 1, -1))
     kinds = colours * graph.size + graph.degrees
-    sites, runs = np.empty(graph.size, np.uint32), {}
+    sites, spans = np.empty(graph.size, np.uint32), {}
     cuts = [0]
-    for first, stop in blocks(graph.size):
+    for first, stop in site_blocks(graph):
         sites[first:stop] = first + np.argsort(kinds[first:stop], kind="stable")
         earlier = len(cuts) - 1
         changes = first + 1 + np.flatnonzero(np.diff(kinds[sites[first:stop]]))
@@ -57,19 +60,28 @@ def tiling_of(graph: Graph) -> Tiling:
             degree = max(graph.degrees[sites[cuts[-1]]], 1)
             length = max(min(_TILE_PLACES // degree, TILE_SITES), 1)
             cuts += [*range(cuts[-1] + length, end, length), end]
-        runs[first, stop] = earlier, len(cuts) - 1
+        spans[first, stop] = earlier, len(cuts) - 1
 
     site_starts = np.array(cuts, np.uint32)
     counts = np.diff(site_starts) * graph.degrees[sites[site_starts[:-1]]]
     place_starts = np.concatenate([[0], np.cumsum(counts)]).astype(np.uint32)
     places, opposites, edges, touched = (np.empty_like(reverse) for _ in range(4))
     touch_starts = np.zeros_like(site_starts)
-    tiles = Tiles(site_starts, sites, place_starts, opposites, edges, touch_starts, touched)
+    later = site_starts[:0]
+    tiles = Tiles(
+        site_starts, sites, place_starts, opposites, edges, touch_starts, touched, later, later
+    )
     homes, seen = np.empty_like(sites), np.full(len(counts), -1)
     _place(starts, neighbours, edge_numbers, reverse, tiles, places, homes, seen)
+    breaks = np.r_[True, np.diff(opposites) != 1, True][: len(opposites) + 1]
+    breaks[place_starts] = True
+    runs = np.flatnonzero(breaks).astype(np.uint32)
+    run_starts = np.searchsorted(runs, place_starts).astype(np.uint32)
     return Tiling(
-        tiles._replace(touched=touched[: touch_starts[-1]].copy()),
-        [[runs[block] for block in wave] for wave in waves(graph)],
+        tiles._replace(
+            touched=touched[: touch_starts[-1]].copy(), run_starts=run_starts, runs=runs
+        ),
+        [[spans[block] for block in wave] for wave in waves(graph)],
         places[reverse],
         int(counts.max(initial=0)),
     )

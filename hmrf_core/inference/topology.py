@@ -37,10 +37,18 @@ def slots_of(graph: Graph) -> Adjacency:
     return Adjacency(*(numbers.view(np.uint32) for numbers in graph.adjacency))
 
 
-def blocks(size: int, sites: int = _BLOCK_SITES) -> list[Block]:
-    """Split 0..size-1 into equal runs of at most `sites`."""
-    count = -(-size // sites)
+def blocks(size: int, most: int) -> list[Block]:
+    """Split 0..size-1 into equal runs of at most `most`."""
+    count = -(-size // most)
     return [(size * part // count, size * (part + 1) // count) for part in range(count)]
+
+
+def site_blocks(graph: Graph) -> list[Block]:
+    """Runs of sites that fit a core's cache. In fours, so that two waves keep two cores busy."""
+    if graph.size <= _BLOCK_SITES:
+        return blocks(graph.size, _BLOCK_SITES)
+    count = 4 * -(-graph.size // (4 * _BLOCK_SITES))
+    return blocks(graph.size, -(-graph.size // count))
 
 
 @per_graph
@@ -52,7 +60,7 @@ def waves(graph: Graph) -> list[list[Block]]:
     starts, neighbours, _, _ = graph.adjacency
     groups: list[list[Block]] = []
     reached: list[int] = []
-    for first, stop in blocks(graph.size):
+    for first, stop in site_blocks(graph):
         touched = neighbours[starts[first] : starts[stop]]
         lowest, highest = int(touched.min(initial=first)), int(touched.max(initial=stop - 1))
         wave = next((wave for wave, end in enumerate(reached) if end < lowest), len(groups))

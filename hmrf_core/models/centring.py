@@ -14,7 +14,7 @@ from hmrf_core.arrays import Floats, Ints
 from hmrf_core.compiled import in_threads, kernel
 from hmrf_core.inference.field import Field
 from hmrf_core.inference.loops import safe_coupling
-from hmrf_core.inference.topology import blocks, slots_of, waves
+from hmrf_core.inference.topology import site_blocks, slots_of, waves
 from hmrf_core.sites.graph import Graph
 
 _TOLERANCE = 1e-7
@@ -55,7 +55,7 @@ def centred_field(
     if field.classes == 2 and not field.leaning.any():
         equal = float(np.exp(beta * field.distances[0, 1]))
         arrays = starts, neighbours, wanted, equal, logs
-        in_threads(lambda block: _centre_odds(*arrays, *block), blocks(graph.size))
+        in_threads(lambda block: _centre_odds(*arrays, *block), site_blocks(graph))
         return field
     products = np.ones_like(wanted)
     terms = starts, neighbours, wanted, np.exp(beta * field.pair), products, logs
