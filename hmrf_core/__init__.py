@@ -7,8 +7,6 @@ from importlib import import_module
 from typing import Any
 
 __version__ = "0.1.0"
-PROGRAM = "hmrf-survey"
-"""Exports name it as their maker."""
 
 _HOMES = {
     "InputError": "errors",

@@ -25,7 +25,8 @@ def shared():
 
 
 @pytest.fixture(autouse=True)
-def projects_folder(tmp_path, monkeypatch):
-    """Keep every test out of the user's own projects."""
+def projects_folder(tmp_path, tmp_path_factory, monkeypatch):
+    """Keep every test out of the user's own projects and configuration."""
+    monkeypatch.setenv("XDG_CONFIG_HOME", str(tmp_path_factory.mktemp("configuration")))
     monkeypatch.setenv("HMRF_PROJECTS", str(tmp_path / "projects"))
     return tmp_path / "projects"

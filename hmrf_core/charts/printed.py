@@ -12,7 +12,6 @@ from matplotlib.colors import LinearSegmentedColormap
 from matplotlib.figure import Figure
 from matplotlib.patches import Patch, Rectangle
 
-from hmrf_core import PROGRAM
 from hmrf_core.arrays import Floats, Ints
 from hmrf_core.campaign.posterior import Posterior
 from hmrf_core.campaign.state import State
@@ -52,7 +51,7 @@ def printed_bytes(
     if format == "png":
         return atlas.png(layers[0])
     file = io.BytesIO()
-    with PdfPages(file, metadata={"CreationDate": None, "Creator": PROGRAM}) as pages:
+    with PdfPages(file, metadata={"CreationDate": None}) as pages:
         for shown in layers:
             pages.savefig(atlas.figure(shown))
     return file.getvalue()
@@ -83,7 +82,7 @@ class Atlas:
 
     def png(self, layer: Layer) -> bytes:
         file = io.BytesIO()
-        self.figure(layer).savefig(file, format="png", metadata={"Software": PROGRAM})
+        self.figure(layer).savefig(file, format="png")
         return file.getvalue()
 
     def figure(self, layer: Layer) -> Figure:

@@ -45,8 +45,10 @@ class Console:
         if path is None:
             return self.out(data)
         from hmrf_core.files.exports import save_export
+        from hmrf_core.files.replacing import remember_export
 
         save_export(path, data)
+        remember_export(data)
         return self.note(f"Wrote {path}.")
 
     @contextmanager

@@ -21,7 +21,7 @@ _INFERENCE = {
 
 
 def software() -> str:
-    return f"{hmrf_core.PROGRAM} {hmrf_core.__version__}"
+    return f"hmrf-survey {hmrf_core.__version__}"
 
 
 def methods_paragraph(posterior: Posterior) -> str:

@@ -272,27 +272,27 @@ def test_an_exported_log_keeps_old_records_old(run, project, tmp_path):
 
 
 @pytest.mark.parametrize(
-    ("command", "suffixes"),
-    [
-        ("plan", "csv xlsx gpkg geojson zip gpx kml"),
-        ("plan --sheet", "csv xlsx"),
-        ("map", "csv gpkg geojson zip tif png pdf"),
-        ("log", "csv xlsx"),
-        ("log --history", "csv"),
-        ("compare --runs 2 --strategy random", "csv"),
-        ("report", "html"),
-    ],
+    ("command", "name"),
+    [("plan", "a.gpx"), ("plan --sheet", "a.csv"), ("map", "a.csv"), ("map", "a.tif")],
 )
-def test_an_export_replaces_an_export_and_no_other_file(run, tmp_path, command, suffixes):
+def test_an_export_is_replaced_until_it_is_edited(run, tmp_path, command, name):
     plots(tmp_path)
     run("new p.hmrf plots.gpkg --budget 2")
-    for suffix in suffixes.split():
-        line, path = f"{command} p.hmrf -o out.{suffix}", tmp_path / f"out.{suffix}"
-        run(line)
-        run(line)
-        path.write_text("site_id,x,y\nmine,1,2\n")
-        assert "would be lost" in run(line, 1).err
-        assert "mine" in path.read_text()
+    line, path = f"{command} p.hmrf -o {name}", tmp_path / name
+    run(line)
+    run(line)
+    path.write_bytes(edited := path.read_bytes() + b"mine\n")
+    assert "would be lost" in run(line, 1).err
+    assert path.read_bytes() == edited
+
+
+def test_a_sheet_stays_while_it_has_notes_that_the_log_lacks(run, project, tmp_path):
+    line, path = "plan p.hmrf --size 2 --sheet -o day.csv", tmp_path / "day.csv"
+    run(line)
+    sheet = pd.read_csv(path, dtype=str)
+    sheet.assign(result=["yes", ""], note=["", "gate code 4411"]).to_csv(path, index=False)
+    run("record p.hmrf day.csv")
+    assert "would be lost" in run(line, 1).err
 
 
 def test_an_export_spares_the_users_layers(run, tmp_path):
@@ -310,6 +310,6 @@ def test_a_site_list_with_added_results_stays_until_it_is_recorded(run, project,
     run(line)
     pd.read_csv(path, dtype=str).assign(Found="yes").to_csv(path, index=False, sep=";")
     for command in (line, "map p.hmrf -o next.csv"):
-        assert "not recorded" in run(command, 1).err
+        assert "would be lost" in run(command, 1).err
     run("record p.hmrf next.csv")
     run(line)

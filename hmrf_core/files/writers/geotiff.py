@@ -6,7 +6,6 @@ import numpy as np
 from rasterio.io import MemoryFile
 from rasterio.transform import Affine
 
-from hmrf_core import PROGRAM
 from hmrf_core.arrays import Floats, Ints
 from hmrf_core.campaign.posterior import Posterior
 from hmrf_core.charts.colours import posterior_layer
@@ -61,7 +60,6 @@ def _written(
         ) as raster:
             if colours:
                 raster.write_colormap(1, dict(enumerate(colours)))
-            raster.update_tags(TIFFTAG_SOFTWARE=PROGRAM)
             raster.update_tags(**{f"class_{number}": name for number, name in enumerate(classes)})
             for number, (name, values) in enumerate(bands.items(), 1):
                 raster.write(np.append(values, gap).astype(dtype)[image], number)

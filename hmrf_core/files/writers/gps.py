@@ -5,11 +5,10 @@ import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
-from xml.etree.ElementTree import Comment, Element, SubElement, indent, tostring
+from xml.etree.ElementTree import Element, SubElement, indent, tostring
 
 import pandas as pd
 
-from hmrf_core import PROGRAM
 from hmrf_core.files.writers.columns import free_name
 from hmrf_core.files.writers.tables import xml_text
 
@@ -27,7 +26,9 @@ class Waypoint(NamedTuple):
 def gpx_bytes(table: pd.DataFrame, rows: Sequence[int], base: Waypoint | None) -> bytes:
     """A waypoint per site, and a route per crew and day. `rows` are the sites' rows."""
     table = table.assign(name=_short_names(table["site_id"], rows))
-    gpx = Element("gpx", xmlns="http://www.topografix.com/GPX/1/1", version="1.1", creator=PROGRAM)
+    gpx = Element(
+        "gpx", xmlns="http://www.topografix.com/GPX/1/1", version="1.1", creator="hmrf-survey"
+    )
     for stop in table.drop_duplicates("name").to_dict("records"):
         point = _gpx_point(gpx, "wpt", Waypoint(*(stop[part] for part in Waypoint._fields)))
         # Units show the comment; desktop programs show the description.
@@ -44,7 +45,6 @@ def gpx_bytes(table: pd.DataFrame, rows: Sequence[int], base: Waypoint | None) -
 def kml_bytes(table: pd.DataFrame, base: Waypoint | None) -> bytes:
     """A placemark per visit, with all columns, and a line per crew and day."""
     kml = Element("kml", xmlns="http://www.opengis.net/kml/2.2")
-    kml.append(Comment(f" Written by {PROGRAM} "))
     document = SubElement(kml, "Document")
     _child(document, "name", "sites")
     for stop in table.to_dict("records"):

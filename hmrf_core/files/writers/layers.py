@@ -13,7 +13,6 @@ import pyogrio
 from pyogrio.errors import DataLayerError, DataSourceError
 from pyproj import CRS
 
-from hmrf_core import PROGRAM
 from hmrf_core.errors import InputError
 from hmrf_core.files.writers.columns import free_name, short_names
 from hmrf_core.sites.ground import WGS84, Geometries, convert_shapes
@@ -32,8 +31,7 @@ def layer_bytes(
         _write(table, geometry, crs, file, driver="GPKG", layer=name, layer_options=options)
     elif format == "geojson":
         geometry = convert_shapes(geometry, crs, WGS84)
-        options = {"RFC7946": "YES", "DESCRIPTION": f"Written by {PROGRAM}"}
-        _write(table, geometry, WGS84, file, driver="GeoJSON", layer=name, layer_options=options)
+        _write(table, geometry, WGS84, file, driver="GeoJSON", layer=name, RFC7946="YES")
     else:
         _zip_shapefile(table, geometry, crs, file, name)
     return file.getvalue()
@@ -47,7 +45,6 @@ def _zip_shapefile(
         tempfile.TemporaryDirectory() as folder,
         zipfile.ZipFile(file, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as archive,
     ):
-        archive.comment = f"Written by {PROGRAM}".encode()
         _write(table.rename(columns=names), geometry, crs, Path(folder, f"{name}.shp"))
         for part in sorted(Path(folder).iterdir()):
             archive.write(part, part.name)
