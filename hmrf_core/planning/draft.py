@@ -68,7 +68,7 @@ class Draft:
     def allowed(self, sites: Ints | None = None, method: int | None = None) -> Mask:
         """Which of `sites` (default: all) may be added next."""
         sites = np.arange(len(self._free)) if sites is None else sites
-        allowed = self._feasible(sites, method)
+        allowed = self.feasible(sites, method)
         if self.problem.moves and self.position is not None:
             allowed &= np.isin(sites, self.within_reach(method))
         return allowed
@@ -79,10 +79,10 @@ class Draft:
         assert self.problem.moves is not None
         assert self.position is not None
         near = self.problem.moves.reach(layout, self.position)
-        near = near[self._feasible(near, method)]
+        near = near[self.feasible(near, method)]
         if near.size:
             return near
-        left = np.flatnonzero(self._feasible(np.arange(len(layout)), method))
+        left = np.flatnonzero(self.feasible(np.arange(len(layout)), method))
         distances = np.hypot(*(layout.xy[left] - layout.xy[self.position]).T)
         return left[distances <= distances.min(initial=np.inf) * (1 + 1e-6)]
 
@@ -142,7 +142,8 @@ class Draft:
         sample = replace(sample, notes=tuple(self.notes), shortfall=self._shortfall())
         return self._routes.arrange(sample) if self._routes else sample
 
-    def _feasible(self, sites: Ints, method: int | None) -> Mask:
+    def feasible(self, sites: Ints, method: int | None = None) -> Mask:
+        """Which of `sites` are free, and fit the budget and the day, however long the move."""
         method = self.problem.methods[0] if method is None else method
         feasible = self._free[sites]
         costs = self.problem.costs.worst(sites, method)
@@ -158,14 +159,19 @@ class Draft:
         self._free[near] = False
 
     def _add_must_visit(self, sites: Ints) -> None:
-        while not self.full and (allowed := sites[self.allowed(sites)]).size:
-            self.add(allowed[0])
+        while not self.full and (wanted := sites[self.feasible(sites)]).size:
+            allowed = wanted[self.allowed(wanted)]
+            self.add(allowed[0] if allowed.size else self._step_towards(wanted))
         missed = [self.problem.layout.id(site) for site in np.setdiff1d(sites, self.sites)]
         if missed:
             self.notes.append(
                 f"Must-visit sites {listed(missed)} are not in this plan: its size, the budget, "
                 "closed sites, the spacing or the limit on moves rules them out."
             )
+
+    def _step_towards(self, sites: Ints) -> int:
+        xy, near = self.problem.layout.xy, self.within_reach()
+        return int(near[np.linalg.norm(xy[near, None] - xy[sites], axis=2).min(axis=1).argmin()])
 
     def _note_long_move(self, site: int) -> None:
         layout, moves = self.problem.layout, self.problem.moves

@@ -79,3 +79,12 @@ def test_each_kriging_site_lowers_the_variance_most():
 def test_kriging_renews_a_shortlist_that_runs_out(monkeypatch):
     monkeypatch.setattr(kriging, "_SHORTLIST", 5)
     assert len(set(survey_of(must_visit=["S0001"]).plan(12, "kriging").site_ids)) == 12
+
+
+@pytest.mark.parametrize("strategy", ["lattice", "transect", "balanced"])
+def test_a_design_leaves_out_sites_that_are_too_far_or_too_dear(strategy):
+    sites, costs = hmrf.grid(15, 15, cell_size=100), [1, 1, 10] * 75
+    assert len(hmrf.Survey(sites, cost=costs, budget=8).plan(strategy=strategy)) == 8
+    travel = {"speed": 2, "base": (0, 0), "day_hours": 1}
+    far = hmrf.Survey(sites, unit="hours", cost=0.25, budget=12, travel=travel)
+    assert far.plan(strategy=strategy).cost > 10

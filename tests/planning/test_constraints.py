@@ -82,3 +82,12 @@ def test_a_must_visit_site_that_is_closed_is_reported():
     plan = survey_of(3, 3, model=POTTS, closed=["S0002"], must_visit=["S0002"]).plan(2)
     assert "S0002" not in plan.site_ids
     assert "S0002" in plan.notes[0]
+
+
+@pytest.mark.parametrize("size", [1, 4])
+def test_a_limit_on_moves_walks_to_must_visit_sites(size):
+    settings = {"must_visit": ["S0001", "S0016"], "moves": {"order": 2}}
+    survey = hmrf.Survey(hmrf.grid(4, 4), budget=4, **settings)
+    while plan := survey.plan(size):
+        survey.send(plan)
+    assert [stop.site_id for stop in survey.pending] == ["S0001", "S0006", "S0011", "S0016"]

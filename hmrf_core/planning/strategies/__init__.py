@@ -53,7 +53,8 @@ def choose(problem: Problem, size: int | None, strategy: str) -> Sample:
     if problem.days == 0 or size == 0:
         return Sample.of()
     if problem.remaining + ROUNDING < problem.costs.least:
-        return replace(Sample.of(), shortfall="No visit fits the budget that is left. Raise it.")
+        advice = "The rest is reserved for pending visits." if len(problem.pending) else "Raise it."
+        return replace(Sample.of(), shortfall=f"No visit fits the budget that is left. {advice}")
     if size is not None and strategy in _FAR_SIGHTED and is_paid_outing(problem):
         return next_stops(problem, size, module.choose)
     return module.choose(problem, size)

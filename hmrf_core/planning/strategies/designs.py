@@ -18,6 +18,7 @@ def fit_design(problem: Problem, size: int | None, design: Design) -> Draft:
 
     A design that ran out of budget half way would leave half of the area bare.
     """
+    problem = _without_hopeless_sites(problem, size)
     draft = Draft(problem, size)
     room = int(draft.free().sum()) if size is None else min(size - len(draft), draft.free().sum())
     if np.isfinite(draft.remaining):
@@ -38,6 +39,14 @@ def fit_design(problem: Problem, size: int | None, design: Design) -> Draft:
             too_many = count
         count = (fitting + too_many) // 2
     return best
+
+
+def _without_hopeless_sites(problem: Problem, size: int | None) -> Problem:
+    """Close the sites that are too dear or too far even alone, unless all are."""
+    draft = Draft(problem, size)
+    feasible = draft.feasible(np.arange(len(problem.layout)))
+    hopeless = draft.free() & ~feasible
+    return problem.but(open=problem.open & ~hopeless) if feasible.any() else problem
 
 
 def _most_in_days(problem: Problem) -> int:

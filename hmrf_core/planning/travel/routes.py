@@ -13,6 +13,7 @@ from hmrf_core.planning.travel.tours import length, shorten_days, shorten_path
 
 _LAST_SHARE = 0.6
 """The share of its detour that a last stop is charged; shortening the route wins back the rest."""
+_PLAUSIBLE_WALK = 1.25
 
 
 class Routes:
@@ -172,11 +173,12 @@ def leg_metres(problem: Problem, sample: Sample) -> Floats:
 def metres_to_cover(problem: Problem, sites: Ints) -> float:
     """An estimate of the travel to sites that were visited without being sent out.
 
-    It is the length of the shortest routes found; on an outing, the order given is one of them.
+    It is the length of the shortest routes found; on an outing, that of the order given, unless
+    that is too long to be the order of walking.
     """
     routes = Routes(problem.but(days=None, moves=None))
     for site in sites:
         routes.add(site, 0)
     given = Sample.of(sites)
-    orders = [routes.arrange(given)] if routes.daily else [routes.arrange(given), given]
-    return min(float(leg_metres(problem, order).sum()) for order in orders)
+    shortest, listed = (float(leg_metres(problem, s).sum()) for s in (routes.arrange(given), given))
+    return shortest if routes.daily or listed > _PLAUSIBLE_WALK * shortest else listed
