@@ -18,6 +18,12 @@ def listed(values: Sequence[object], most: int = 5) -> str:
     return shown if len(values) <= most else f"{shown} and {len(values) - most:,} more"
 
 
+def check_kind(value: object, kind: type, needed: str) -> None:
+    """Refuse an argument of the wrong kind. `needed` says what to give instead."""
+    if not isinstance(value, kind):
+        raise InputError(f"Give {needed}, not a {type(value).__name__}.")
+
+
 def check_count(name: str, count: object, least: int = 0) -> None:
     """Refuse anything but None or a whole number from `least` up."""
     if count is not None and not (isinstance(count, Integral) and int(count) >= least):

@@ -15,7 +15,7 @@ from hmrf_core.campaign.settings import Settings
 from hmrf_core.campaign.setup import Setup
 from hmrf_core.campaign.state import State
 from hmrf_core.campaign.visits import Visit
-from hmrf_core.errors import InputError, check_count
+from hmrf_core.errors import InputError, check_count, check_kind
 from hmrf_core.inference.field import Method
 from hmrf_core.planning.criteria import CriterionName
 from hmrf_core.planning.policy import Policy
@@ -28,11 +28,7 @@ class Survey:
     """A field survey, in memory. The keywords are the fields of `Settings`."""
 
     def __init__(self, sites: Sites, **settings: Any) -> None:
-        if not isinstance(sites, Sites):
-            raise InputError(
-                f"A survey needs sites, not a {type(sites).__name__}. "
-                "Make them with read_sites or grid."
-            )
+        check_kind(sites, Sites, "sites from read_sites or grid")
         self._state = State(Setup(sites, Settings(**settings))).checked()
 
     @property
@@ -104,6 +100,7 @@ class Survey:
         method: str | None = None,
     ) -> Plan:
         """A sample picked by hand, as a plan."""
+        check_kind(site_ids, Iterable, "a list of site ids")
         state = self.state
         problem = _asking(state, criterion, method)
         site_ids = [site_ids] if isinstance(site_ids, str) else list(site_ids)
@@ -158,6 +155,7 @@ class Survey:
 
     def send(self, plan: Plan) -> list[Stop]:
         """Send a plan out as a batch. Its sites stay pending, and later plans count on them."""
+        check_kind(plan, Plan, "a plan from `plan` or `assess`")
         return list(self._log(lambda state: changes.sending(state, plan.stops)).sent)
 
     def recall(self, site_ids: Sequence[str] | None = None) -> None:
@@ -183,6 +181,7 @@ def train_lsdp(survey: Survey, **options: Any) -> Policy:
     """Train an LSDP policy for the survey's model and remaining budget."""
     from hmrf_core.planning.strategies.lsdp import train
 
+    check_kind(survey, Survey, "a Survey")
     return train(survey.state.problem, **options)
 
 

@@ -1,14 +1,16 @@
 """The changes that a campaign allows. Each makes a log entry, or raises and changes nothing."""
 
 from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import replace
 from typing import Any
 
 from hmrf_core.campaign.imports import sort_out
 from hmrf_core.campaign.log import Entry, Stop
 from hmrf_core.campaign.state import State
+from hmrf_core.campaign.travelled import unplanned_metres, with_travel
 from hmrf_core.campaign.visits import Visit, parse_result
 from hmrf_core.errors import InputError, listed
-from hmrf_core.planning.travel.routes import metres_to_cover
+from hmrf_core.planning.costs import ROUNDING
 
 Results = Mapping[str, Any] | Iterable[Visit]
 
@@ -47,12 +49,12 @@ def recording(state: State, visits: Sequence[Visit]) -> Entry:
         visit.replace(batch=visit.batch or batches.get(visit.site_id)) if not visit.old else visit
         for visit in _with_methods(state, visits)
     ]
-    return Entry(action="record", visits=visits, metres=_unplanned_metres(state, visits))
+    return Entry(action="record", visits=visits, metres=unplanned_metres(state, visits))
 
 
 def importing(state: State, rows: Sequence[Visit], source: str) -> Entry:
     new, known = sort_out(state.log, _with_methods(state, rows))
-    metres = _unplanned_metres(state, new)
+    metres = unplanned_metres(state, new)
     return Entry(action="import", visits=new, known=known, metres=metres, reason=source)
 
 
@@ -63,7 +65,10 @@ def correcting(state: State, number: int, changes: Mapping[str, Any] | None, rea
         raise InputError(f"There is no visit {number} in the log. Use a number from `visits`.")
     changed = [] if changes is None else [visits[number].replace(**changes)]
     changed = _with_methods(state, as_visits(changed, state.setup.settings.classes, {}))
-    return Entry(action="correct", removed=[number], visits=changed, reason=reason)
+    if changed == [visits[number]]:
+        return Entry(action="correct")
+    entry = Entry(action="correct", removed=[number], visits=changed, reason=reason)
+    return with_travel(state, entry)
 
 
 def sending(state: State, stops: Sequence[Stop]) -> Entry:
@@ -73,7 +78,13 @@ def sending(state: State, stops: Sequence[Stop]) -> Entry:
     open_ = state.problem.open[state.setup.numbers([stop.site_id for stop in stops])]
     if closed := [stop.site_id for stop, is_open in zip(stops, open_, strict=True) if not is_open]:
         raise InputError(f"Sites {listed(closed)} are closed. Open them, or make a new plan.")
-    return Entry(action="send", sent=[stop.replace(batch=state.log.batches + 1) for stop in stops])
+    entry = Entry(action="send", sent=[stop.replace(batch=state.log.batches + 1) for stop in stops])
+    if stops and (left := replace(state, log=state.log.add(entry)).problem.remaining) < -ROUNDING:
+        raise InputError(
+            f"This plan could overspend the budget by {-left:.4g}. Make a new plan, or raise the "
+            "budget."
+        )
+    return entry
 
 
 def recalling(state: State, site_ids: Sequence[str] | None) -> Entry:
@@ -82,7 +93,7 @@ def recalling(state: State, site_ids: Sequence[str] | None) -> Entry:
     site_ids = list(dict.fromkeys(pending if site_ids is None else site_ids))
     if unknown := [site for site in site_ids if site not in pending]:
         raise InputError(f"Sites {listed(unknown)} are not pending, so they cannot be recalled.")
-    return Entry(action="recall", recalled=site_ids)
+    return with_travel(state, Entry(action="recall", recalled=site_ids))
 
 
 def undoing(state: State) -> Entry:
@@ -111,23 +122,3 @@ def _with_methods(state: State, visits: Sequence[Visit]) -> list[Visit]:
                 raise InputError(f"Site {visit.site_id}: {error}") from None
         named.append(visit.replace(method=method))
     return named
-
-
-def _unplanned_metres(state: State, visits: Sequence[Visit]) -> float:
-    """The travel to visits that had not been sent out, and so were on no route."""
-    if state.problem.fleet is None:
-        return 0.0
-    standing = state.log.standing
-    new = [visit for visit in visits if not visit.old and visit.site_id not in standing.pending]
-
-    def cover(visits: Sequence[Visit]) -> float:
-        return metres_to_cover(state.problem, state.setup.numbers([v.site_id for v in visits]))
-
-    if state.problem.fleet.day_hours is None:
-        return cover(new)
-    # Results entered one by one share their day's routes, and are not a round trip each.
-    metres = 0.0
-    for date in dict.fromkeys(visit.date for visit in new):
-        earlier = [v for v in standing.visits.values() if v.date == date and not v.old]
-        metres += cover(earlier + [visit for visit in new if visit.date == date]) - cover(earlier)
-    return metres

@@ -7,7 +7,7 @@ from hmrf_core.campaign.log import Log
 from hmrf_core.campaign.visits import Visit
 from hmrf_core.errors import InputError, listed
 
-_DETAILS = ("date", "batch", "observer", "method")
+_DETAILS = ("date", "time", "batch", "observer", "method")
 Correction = tuple[Counter[tuple], Counter[tuple]]
 """The rows that a correction takes out, and those that it puts in."""
 
@@ -25,13 +25,20 @@ def _stamped(visit: Visit) -> bool:
 
 def _known_by_stamp(log: Log, rows: Sequence[Visit]) -> set[int]:
     """A row with a date or a batch is recognised by itself, even if it has gained details."""
-    unmatched = defaultdict(list)
+    unmatched, typed = defaultdict(list), set()
     for entry in log.in_force.values():
         for visit in filter(_stamped, entry.visits):
             unmatched[visit.site_id].append(visit)
+            if entry.action == "record" and visit.batch:
+                typed.add(visit)
+
+    def same_stop(logged: Visit, row: Visit) -> bool:
+        """A typed result may bear the day of typing, so its batch says more than its date."""
+        return logged in typed and logged.batch == row.batch
+
     known = set()
     # Unchanged rows go first, so that a looser match cannot take their visit.
-    for same in (Visit.__eq__, _same_occasion):
+    for same in (Visit.__eq__, _same_occasion, same_stop):
         for place, row in enumerate(rows):
             logged = unmatched[row.site_id] if place not in known else []
             if twins := [v for v in logged if v.result == row.result and same(v, row)]:
@@ -41,22 +48,29 @@ def _known_by_stamp(log: Log, rows: Sequence[Visit]) -> set[int]:
         row.site_id
         for place, row in enumerate(rows)
         for visit in unmatched[row.site_id]
-        if place not in known and _same_occasion(visit, row) and (known or row.batch)
+        if place not in known and (same_stop(visit, row) or _is_edited(visit, row, bool(known)))
     }
     if edited:
         raise InputError(
-            f"This file changes the results already recorded for {listed(sorted(edited))}. If "
+            f"This file changes the visits already recorded for {listed(sorted(edited))}. If "
             "these are corrections, make them in the log. If they are repeat visits, give each "
-            "a row of its own, or another date."
+            "a row of its own, beside that of the earlier visit."
         )
     return known
+
+
+def _is_edited(logged: Visit, row: Visit, others_known: bool) -> bool:
+    """Whether a row that is not in the log may be this visit with a new result or date."""
+    if others_known and row.batch and row.batch == logged.batch:
+        return True
+    return _same_occasion(logged, row) and bool(others_known or row.batch)
 
 
 def _same_occasion(one: Visit, other: Visit) -> bool:
     """They share a date or a batch, and differ in no detail that both have."""
     shared = [name for name in _DETAILS if getattr(one, name) and getattr(other, name)]
     stamped = "date" in shared or "batch" in shared
-    return stamped and all(getattr(one, name) == getattr(other, name) for name in shared)
+    return stamped and all(_spelt(getattr(one, n)) == _spelt(getattr(other, n)) for n in shared)
 
 
 def _known_by_file(log: Log, rows: Sequence[Visit]) -> set[int]:
@@ -103,7 +117,8 @@ def _as_corrected(
 def _refuse_edited(earlier: Counter[tuple], here: Counter[tuple], seen: Counter[tuple]) -> None:
     """Stop at a file that is an earlier one with a few rows changed or deleted."""
     changed = sorted({key[0] for key in earlier - here})
-    if (earlier & here).total() > len(changed) and not here <= seen:
+    part_of_it = here.total() > 1 and here <= earlier
+    if (part_of_it or (earlier & here).total() > len(changed)) and not here <= seen:
         raise InputError(
             f"This file repeats an earlier import, with other results or none at "
             f"{listed(changed)}. If these are repeat visits, add a date column. If they are "
@@ -127,4 +142,9 @@ def _bare(visits: Sequence[Visit]) -> Counter[tuple]:
 
 
 def _key(visit: Visit) -> tuple:
-    return visit.site_id, visit.result, visit.method, visit.observer
+    return visit.site_id, visit.result, visit.method, _spelt(visit.observer)
+
+
+def _spelt(detail: object) -> str:
+    """One spelling for `A. Lee` and `a lee`."""
+    return "".join(filter(str.isalnum, str(detail).casefold()))

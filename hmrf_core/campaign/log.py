@@ -7,6 +7,7 @@ from typing import Literal, Self
 
 from pydantic import Field
 
+from hmrf_core.campaign.trail import Step, Trail
 from hmrf_core.campaign.visits import NO_ACCESS, NOT_HABITAT, Visit
 from hmrf_core.frozen import Frozen
 
@@ -43,7 +44,7 @@ class Entry(Frozen):
     undone: int | None = None
     """The place in the log, from 0, of the entry that this one cancels."""
     metres: float = 0.0
-    """Travel to the visits that had not been sent out."""
+    """Travel to visits that had not been sent out, or saved by a correction or recall."""
     reason: str = ""
 
     @property
@@ -59,10 +60,14 @@ class Standing:
     visits: dict[int, Visit]
     pending: dict[str, Stop]
     metres: float
-    last_site: str | None
-    """Where the latest visit was made or is to be made."""
+    trail: list[Step]
     origins: dict[int, int]
     """For a visit that corrects another, the number under which it was first entered."""
+
+    @property
+    def last_site(self) -> str | None:
+        """Where the latest visit was made or is to be made."""
+        return self.trail[-1].site_id if self.trail else None
 
     @cached_property
     def without_class(self) -> dict[str, str]:
@@ -106,27 +111,30 @@ class Log:
         visits: dict[int, Visit] = {}
         pending: dict[str, Stop] = {}
         origins: dict[int, int] = {}
-        metres, first, last_site = 0.0, 1, None
+        trail, metres, first = Trail(), 0.0, 1
         for place, entry in enumerate(self.entries):
             if place in self.in_force:
                 for number in entry.removed:
                     del visits[number]
                 if entry.action == "correct" and entry.visits:
                     origins[first] = origins.get(entry.removed[0], entry.removed[0])
-                visits.update(enumerate(entry.visits, first))
-                made = [visit for visit in entry.visits if not (visit.old or entry.removed)]
-                for visit in made:
-                    if pending.pop(visit.site_id, None) is None:
-                        last_site = visit.site_id
-                pending.update((stop.site_id, stop) for stop in entry.sent)
+                added = dict(enumerate(entry.visits, first))
+                visits.update(added)
+                if entry.removed:
+                    trail.correct(entry.removed, added)
+                for number, visit in () if entry.removed else added.items():
+                    if not visit.old:
+                        pending.pop(visit.site_id, None)
+                        trail.arrive(number, visit.site_id)
+                for stop in entry.sent:
+                    pending[stop.site_id] = stop
+                    trail.send(stop.site_id, (stop.batch, stop.day, stop.crew))
+                for site in entry.recalled:
+                    del pending[site]
+                    trail.recall(site)
                 metres += entry.metres + sum(stop.metres for stop in entry.sent)
-                metres -= sum(pending.pop(site).metres for site in entry.recalled)
-                last_site = entry.sent[-1].site_id if entry.sent else last_site
-                if last_site in entry.recalled:
-                    left = [*(visit.site_id for visit in visits.values()), *pending]
-                    last_site = left[-1] if left else None
             first += len(entry.visits)
-        return Standing(visits, pending, metres, last_site, origins)
+        return Standing(visits, pending, max(metres, 0), trail.steps(), origins)
 
     @property
     def batches(self) -> int:

@@ -20,7 +20,7 @@ def with_sites(state: State, sites: Sites) -> State:
     """The survey on other sites. Raises `InputError` where that would lose a visit."""
     old, settings = state.setup.sites, state.setup.settings
     if (
-        old.crs == sites.crs
+        old.crs in (None, sites.crs)
         and np.array_equal(old.xy, sites.xy)
         and list(old.ids) == list(sites.ids)
     ):

@@ -126,7 +126,7 @@ class Settings(Frozen):
         if self.class_costs and len(self.class_costs) != len(self.classes):
             raise InputError(
                 f"There are {len(self.class_costs)} class costs for {len(self.classes)} classes. "
-                "Give one per class."
+                "Give one per class, or turn these costs off while you change the classes."
             )
         if self.moves and self.travel and self.travel.day_hours:
             raise InputError(

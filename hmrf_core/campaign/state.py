@@ -43,6 +43,12 @@ class State:
                 f"Visits are recorded as {listed(moved)}, and the new order of classes would "
                 f"change their meaning. Keep the order {', '.join(old)}, and add to its end."
             )
+        renamed = [old[k] for k in recorded if 0 < k < len(new) and old[k] not in new]
+        if renamed and len(old) != len(new):
+            raise InputError(
+                f"Visits are recorded as {listed(renamed)}, and it is unclear which of the new "
+                "classes they belong to. Rename the classes first, and then add or drop some."
+            )
         return replace(self, setup=Setup(self.setup.sites, settings))
 
     @cached_property

@@ -27,6 +27,8 @@ class Visit(Frozen):
     result: int | str
     """A class, by number or name, or "no access" or "not habitat". The log holds numbers."""
     date: datetime.date | None = None
+    time: datetime.time | None = None
+    """The time of day, which tells two visits on one date apart."""
     observer: str = ""
     method: str = ""
     note: str = ""
@@ -59,6 +61,12 @@ def _meanings(classes: tuple[str, ...]) -> dict[str, Result]:
         **{str(number): number for number in range(0 if renumbered else len(classes))},
         **names,
     }
+
+
+def parse_yes(value: Any) -> bool:
+    if (word := _plain(value)) not in ("", "0", "1", "no", "n", "false", "yes", "y", "true"):
+        raise InputError(f"{value!r} is neither yes nor no. Write one of these.")
+    return word in ("1", *_PRESENT)
 
 
 def check_class_names(classes: Sequence[str]) -> None:

@@ -7,7 +7,7 @@ from typing import TypeVar
 
 import numpy as np
 
-from hmrf_core.errors import InputError, check_count
+from hmrf_core.errors import InputError, check_count, check_kind
 from hmrf_core.evaluation.comparison import REFERENCE, Comparison
 from hmrf_core.evaluation.replay import STATIC, Score, World, replay
 from hmrf_core.evaluation.truths import Truth, without_pending, worlds
@@ -41,6 +41,7 @@ def compare(
     is the number of sites between looks at the results. Runs are spread over `executor`, and
     give the same numbers on any.
     """
+    check_kind(survey, Survey, "a Survey")
     check_count("The number of runs", runs, least=2)
     check_count("The size of a batch", batch, least=1)
     strategies = [strategies] if isinstance(strategies, str) else strategies or DEFAULT_STRATEGIES

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterable
 from contextlib import suppress
-from datetime import date, datetime
+from datetime import date, datetime, time
 
 _TIME = re.compile(r"[T ,]+\d{1,2}:\d\d.*$", re.IGNORECASE)
 _WEEKDAY = re.compile(r"^(mon|tue|wed|thu|fri|sat|sun)[a-z]*\W+", re.IGNORECASE)
@@ -27,6 +27,15 @@ def parse_dates(cells: Iterable[str], day_first: bool | None) -> dict[str, list[
         cell: sorted({found[order] for order in (shared or orders) if order in found})
         for cell, found in readings.items()
     }
+
+
+def time_in(cell: str) -> time | None:
+    """The time of day that a cell holds, to the minute. Midnight is how programs write none."""
+    found = re.search(r"(?<![\d:+-])([01]?\d|2[0-3]):([0-5]\d)[\d:.]*\s*([ap])?", cell.lower())
+    if not found:
+        return None
+    hour = int(found[1]) % 12 + 12 * (found[3] == "p") if found[3] else int(found[1])
+    return time(hour, int(found[2])) if hour or int(found[2]) else None
 
 
 def _readings(cell: str) -> dict[str, date]:

@@ -25,6 +25,7 @@ RESULT = (
     "status",
 )
 DATE = ("date", "visitdate", "surveydate", "eventdate", "datetime")
+TIME = ("time", "visittime", "starttime", "eventtime")
 OBSERVER = ("observer", "observers", "surveyor", "recorder", "recordedby")
 METHOD = ("method", "surveymethod")
 NOTE = ("note", "notes", "comment", "comments", "remark", "remarks")

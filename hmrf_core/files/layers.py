@@ -9,7 +9,7 @@ import shapely
 from pyproj import CRS
 
 from hmrf_core.arrays import Ints
-from hmrf_core.errors import InputError, listed
+from hmrf_core.errors import InputError, check_kind, listed
 from hmrf_core.files import catalogue, headings, rasters
 from hmrf_core.files.positions import Positions, has_positions, positions_of
 from hmrf_core.files.readers.layer import Layer
@@ -182,6 +182,7 @@ def _guess_id_column(table: Table, rows: Ints, notes: list[str]) -> str | None:
 
 
 def _named_id_column(table: Table, name: str, rows: Ints) -> str:
+    check_kind(name, str, "the name of the id column")
     spelling = headings.plain(name)
     spellings = headings.SITE_ID + headings.ANY_ID if spelling == "siteid" else (spelling,)
     column = name if name in table.columns else table.find(spellings)

@@ -10,7 +10,7 @@ from hmrf_core.campaign.log import Entry, Log
 from hmrf_core.campaign.settings import Settings
 from hmrf_core.campaign.setup import Setup
 from hmrf_core.campaign.state import State
-from hmrf_core.errors import InputError
+from hmrf_core.errors import InputError, check_kind
 from hmrf_core.files.atomic import write_atomically
 from hmrf_core.files.database import Damaged, Database, Head, blank, recognise, transaction
 from hmrf_core.files.site_store import pack_sites, unpack_sites
@@ -73,6 +73,7 @@ def open_project(path: str | os.PathLike[str]) -> Project:
 
 def create_project(path: str | os.PathLike[str], survey: Survey) -> Project:
     """Save a survey as a new project. An existing file is never replaced."""
+    check_kind(survey, Survey, "a Survey")
     path, state = Path(path).expanduser(), survey.state
     check_free(path)
     with blank() as database:

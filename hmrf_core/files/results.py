@@ -6,10 +6,10 @@ from datetime import date
 from functools import partial
 from typing import Any, NamedTuple
 
-from hmrf_core.campaign.visits import Visit, parse_result
+from hmrf_core.campaign.visits import Visit, parse_result, parse_yes
 from hmrf_core.errors import InputError, listed
 from hmrf_core.files import catalogue, headings
-from hmrf_core.files.dates import parse_dates
+from hmrf_core.files.dates import parse_dates, time_in
 from hmrf_core.files.readers.layer import Layer
 from hmrf_core.files.reading import Reading
 from hmrf_core.files.site_matching import site_ids_of
@@ -47,16 +47,18 @@ def read_results(
     chosen, column, notes = _rows_with_results(chosen, survey.settings.classes)
     table = chosen.table
     _check_one_species(table)
+    _check_one_result(table, column, survey)
     reading = Reading(table, notes)
     fields = {
         "site_id": site_ids_of(reading, chosen, survey.sites, as_crs(crs)),
         "result": reading.parse(column, partial(_result, survey.settings.classes)),
         "date": _dates(reading, day_first),
+        "time": reading.parse(table.find(headings.TIME + headings.DATE), time_in),
         "method": reading.parse(table.find(headings.METHOD), partial(_method, survey)),
         "batch": reading.parse(table.find(headings.BATCH), _batch),
         "observer": reading.parse(table.find(headings.OBSERVER), str),
         "note": reading.parse(table.find(headings.NOTE), str),
-        "old": reading.parse(table.find(headings.OLD), lambda cell: old or cell.lower() == "true"),
+        "old": reading.parse(table.find(headings.OLD), lambda cell: old or parse_yes(cell)),
     }
     reading.check()
     rows = [dict(zip(fields, row, strict=True)) for row in zip(*fields.values(), strict=True)]
@@ -92,6 +94,17 @@ def _check_one_species(table: Table) -> None:
                 f"Column {column!r} of {table.name} names several species: {listed(names)}. A "
                 "project maps one, so keep only its rows, or remove the column."
             )
+
+
+def _check_one_result(table: Table, column: str, survey: Survey) -> None:
+    """Stop at a column per visit, such as `result` and `result 2`."""
+    numbered = re.compile(rf"{re.escape(headings.plain(column))}\d\d?")
+    names = [name for name in table.columns if numbered.fullmatch(headings.plain(name))]
+    if more := [n for n in names if n not in survey.sites.columns and table.text(n).ne("").any()]:
+        raise InputError(
+            f"{table.name} has results in {listed([column, *more])}. Give each visit a row of its "
+            f"own, with its result in {column!r}."
+        )
 
 
 def _result(classes: tuple[str, ...], cell: str) -> int | str:

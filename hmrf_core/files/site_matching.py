@@ -18,6 +18,9 @@ from hmrf_core.files.readers.layer import Layer
 from hmrf_core.files.reading import Reading
 from hmrf_core.sites.sites import Sites
 
+_STRAY_SHARE, _FEWEST_STRAYS = 0.8, 3
+"""So many positions in the wrong site are more than a GPS unit's error."""
+
 
 def site_ids_of(reading: Reading, layer: Layer, sites: Sites, crs: CRS | None) -> list[str | None]:
     """By id where a row has one, else by position. None is for a record outside the sites."""
@@ -98,13 +101,19 @@ def _locate(reading: Reading, layer: Layer, sites: Sites, crs: CRS | None) -> li
 def _cross_checked(
     reading: Reading, layer: Layer, site_ids: NDArray[Any], sites: Sites, crs: CRS | None
 ) -> NDArray[Any]:
-    """The ids of rows that also have a position. That only tells 007 from 7, or adds a note."""
+    """The ids of rows that also have a position. That tells 007 from 7, and checks the rest."""
     try:
         rows = sites.locate(*_points(layer, crs))
     except InputError:  # Rows with an id do not need their coordinates.
         return site_ids
     located = np.where(rows >= 0, np.array(sites.ids[rows], object), site_ids)
     alike = np.array([_loosely(a) == _loosely(b) for a, b in zip(site_ids, located, strict=True)])
+    if (~alike).sum() >= max(_STRAY_SHARE * (rows >= 0).sum(), _FEWEST_STRAYS):
+        raise InputError(
+            f"In {layer.table.name}, the positions lie in other sites than their ids name "
+            f"({layer.table.rows_named(~alike)}). If the sites were changed since the file was "
+            "made, remove its column of ids; otherwise remove its coordinates."
+        )
     reports = {
         "Recorded by id, although the position lies in another site": ~alike,
         "Recorded by position, which lies in a site with a like id": alike & (located != site_ids),

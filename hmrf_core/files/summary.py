@@ -19,10 +19,13 @@ _NEXT_SITES = 10
 def campaign_figures(state: State) -> Figures:
     sites, standing = state.setup.sites, state.log.standing
     visits = standing.visits.values()
-    made = [visit for visit in visits if not visit.old]
+    observed = [visit for visit in visits if isinstance(visit.result, int)]
+    made = [visit for visit in observed if not visit.old]
     visited = f"{len(made):,} at {counted(len({visit.site_id for visit in made}), 'site')}"
-    if old := len(visits) - len(made):
+    if old := len(observed) - len(made):
         visited += f", and {counted(old, 'old record')}"
+    if failed := len(standing.without_class):
+        visited += f"; {counted(failed, 'site')} with no access or no habitat"
     figures = {
         "Sites": f"{len(sites):,} {sites.kind}, {crs_name(sites.crs) or 'with no CRS'}",
         "Visits": visited,

@@ -207,3 +207,112 @@ def test_one_site_is_recalled_by_its_id():
     survey.send(survey.assess(["S0001", "S0002"]))
     survey.recall("S0001")
     assert [stop.site_id for stop in survey.pending] == ["S0002"]
+
+
+def test_the_time_of_day_tells_visits_apart_and_the_spelling_of_a_name_does_not():
+    survey = survey_of()
+    for time, observer in [("08:00", "A. Lee"), ("21:00", "A. Lee"), ("21:00", "a lee")]:
+        survey.import_visits(rows((1, 0), date="2026-05-01", time=time, observer=observer))
+    assert [visit.time.hour for visit in survey.visits.values()] == [8, 21]
+
+
+def test_a_part_of_an_undated_file_is_ambiguous():
+    survey, file = survey_of(), rows((1, 0), (2, 1), (3, 0), (4, 0))
+    survey.import_visits(file)
+    with pytest.raises(hmrf.InputError, match="date column"):
+        survey.import_visits(file[:2])
+
+
+def test_a_batch_sheet_with_a_mended_date_is_ambiguous():
+    survey, file = survey_of(), rows((1, 0), (2, 1), batch=1, date="2026-05-01")
+    survey.import_visits(file)
+    with pytest.raises(hmrf.InputError, match=r"S0002.*corrections"):
+        survey.import_visits([file[0], file[1].replace(date="2026-05-02")])
+
+
+def test_a_stale_plan_cannot_overspend():
+    survey = survey_of(budget=3)
+    stale = survey.assess(["S0001", "S0002"])
+    survey.record({"S0003": 0, "S0004": 1})
+    with pytest.raises(hmrf.InputError, match="overspend the budget by 1"):
+        survey.send(stale)
+
+
+def test_new_classes_never_relabel_a_visit():
+    survey = survey_of(classes=["none", "low", "high"])
+    survey.record({"S0001": "high"})
+    with pytest.raises(hmrf.InputError, match="recorded as high"):
+        survey.configure(classes=["none", "low", "medium", "dense"])
+    survey.configure(classes=["none", "low", "dense"])
+    survey.configure(classes=["none", "low", "dense", "solid"])
+    assert results(survey) == [("S0001", 2)]
+
+
+def travelling(day_hours):
+    travel = {"speed": 2, "base": (0, 0), "day_hours": day_hours}
+    sites = hmrf.grid(6, 6, cell_size=100)
+    return hmrf.Survey(sites, unit="hours", cost=0.1, budget=8, travel=travel)
+
+
+@pytest.mark.parametrize("day_hours", [None, 4])
+@pytest.mark.parametrize("number", [1, 2, 3])
+@pytest.mark.parametrize("instead", [[], ["S0031"]])
+def test_a_corrected_log_costs_the_travel_of_one_entered_rightly(day_hours, number, instead):
+    corrected, right, sites = (
+        travelling(day_hours),
+        travelling(day_hours),
+        ["S0006", "S0003", "S0036"],
+    )
+    for site in sites:
+        corrected.record({site: 0})
+    if instead:
+        corrected.correct(number, site_id=instead[0])
+    else:
+        corrected.remove(number)
+    for site in [*sites[: number - 1], *instead, *sites[number:]]:
+        right.record({site: 0})
+    assert corrected.remaining == pytest.approx(right.remaining)
+    assert corrected.state.problem.position == right.state.problem.position
+
+
+@pytest.mark.parametrize("day_hours", [None, 4])
+def test_a_recall_leaves_the_travel_to_the_other_stops(day_hours):
+    survey, alone = travelling(day_hours), travelling(day_hours)
+    first, second, third = survey.send(survey.plan(3))
+    survey.recall(first.site_id)
+    survey.recall(third.site_id)
+    for one in (survey, alone):
+        one.record({second.site_id: 0})
+    assert survey.remaining == pytest.approx(alone.remaining)
+
+
+def test_the_crew_stands_at_the_same_place_on_a_new_grid():
+    survey = hmrf.Survey(field(west=0), detection=0.8)
+    survey.record({"S0060": 1})
+    survey.change(lambda state: with_sites(state, field(west=0, cell_size=20)))
+    assert survey.state.log.standing.last_site == "S0015"
+
+
+def test_a_sheet_is_known_after_its_results_were_typed_on_a_later_day():
+    survey = survey_of()
+    survey.send(survey.assess(["S0001", "S0002"]))
+    survey.record({"S0001": 1}, date="2026-05-02")
+    with pytest.raises(hmrf.InputError, match="corrections"):
+        survey.import_visits(rows((1, 0), (2, 0), batch=1, date="2026-05-01"))
+    survey.import_visits(rows((1, 1), (2, 0), batch=1, date="2026-05-01"))
+    assert results(survey) == [("S0001", 1), ("S0002", 0)]
+
+
+def test_a_correction_that_changes_nothing_is_not_logged():
+    survey = survey_of()
+    survey.record({"S0001": 1})
+    survey.correct(1, result="present")
+    assert len(survey.state.log.entries) == 1
+
+
+def test_the_same_sites_may_be_given_their_crs_later():
+    survey = hmrf.Survey(hmrf.grid(3, 3, 10, origin=(500_000, 4_000_000)))
+    survey.record({"S0005": 1})
+    placed = hmrf.grid(3, 3, 10, origin=(500_000, 4_000_000), crs=32631)
+    survey.change(lambda state: with_sites(state, placed))
+    assert (survey.sites.crs.to_epsg(), results(survey)) == (32631, [("S0005", 1)])

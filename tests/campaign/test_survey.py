@@ -225,7 +225,7 @@ def test_classes_cannot_be_reordered_under_the_visits():
     survey.record({"S0001": "many"})
     with pytest.raises(hmrf.InputError, match=r"many.*order"):
         survey.configure(classes=["none", "few", "some", "many"])
-    survey.configure(classes=["none", "few", "lots", "swarms"])
+    survey.configure(classes=["none", "few", "many", "swarms"])
     assert survey.visits[1].result == 2
 
 
@@ -244,3 +244,16 @@ def test_a_base_in_the_wrong_coordinates_is_refused():
 @pytest.mark.parametrize("huge", [{"budget": 1e308, "cost": 1e-9}, {"moves": {"order": 10**12}}])
 def test_huge_settings_act_as_no_limit(huge):
     assert len(survey_of(**huge).plan(3)) == 3
+
+
+def test_an_argument_of_the_wrong_kind_is_bad_input(tmp_path):
+    survey = hmrf.Survey(hmrf.grid(3, 3), budget=2)
+    for call, arguments in [
+        (survey.send, [["S0001"]]),
+        (survey.value, [survey.plan()]),
+        (hmrf.compare, [survey.sites]),
+        (hmrf.train_lsdp, [survey.sites]),
+        (hmrf.create_project, [tmp_path / "a.hmrf", survey.sites]),
+    ]:
+        with pytest.raises(hmrf.InputError, match="not a"):
+            call(*arguments)

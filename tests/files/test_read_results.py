@@ -54,6 +54,7 @@ def test_all_details_of_a_visit_are_read(survey):
     ]
     [visit], notes = read_results(workbook(day=rows), survey, old=True)
     details = {"observer": "Zoé", "method": "torch", "note": "wet", "batch": 2, "old": True}
+    details["time"] = "09:30"
     assert visit == hmrf.Visit(site_id="S0002", result=1, date=date(2024, 5, 3), **details)
     assert notes == ["Read the id 's0002' as 'S0002'."]
 
@@ -176,3 +177,27 @@ def test_results_for_several_species_are_refused(survey):
     assert len(read_results(csv("site_id,species,result\nS0001,Newt,1"), survey).visits) == 1
     with pytest.raises(InputError, match="several species: newt, toad"):
         read_results(csv("site_id,species,result\nS0001,Newt,1\nS0002,Toad,0"), survey)
+
+
+def test_times_of_day_are_kept(survey):
+    cells = ["21:30", "2026-05-01T21:30:10+02:00", "9:30 PM", "2026-05-01 00:00", "dusk"]
+    assert list(map(str, column_of(survey, "time", cells))) == ["21:30:00"] * 3 + ["None"] * 2
+
+
+def test_a_sheet_from_another_grid_is_refused(survey):
+    sheet = site_list_bytes(survey, survey.plan(5, "lattice"), "csv").decode().splitlines()
+    filled = csv("\n".join([f"{sheet[0]},result", *(f"{row},1" for row in sheet[1:])]))
+    finer = survey_of(hmrf.grid(16, 16, 5, crs=2154, origin=CORNER))
+    with pytest.raises(InputError, match="other sites than their ids"):
+        read_results(filled, finer)
+
+
+def test_old_takes_yes_and_no(survey):
+    assert column_of(survey, "old", ["Yes", "1", "TRUE", "no", ""]) == [True] * 3 + [False] * 2
+    with pytest.raises(hmrf.InputError, match="neither yes nor no"):
+        column_of(survey, "old", ["2019"])
+
+
+def test_a_column_per_visit_is_refused(survey):
+    with pytest.raises(hmrf.InputError, match="result 2"):
+        read_results(Upload("r.csv", b"site_id,result,result 2\nS0001,0,1\n"), survey)

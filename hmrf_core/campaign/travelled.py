@@ -1,0 +1,66 @@
+"""The travel that a change to the log adds or saves. A batch's stops carry their own."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from hmrf_core.campaign.log import Entry, Standing
+from hmrf_core.campaign.state import State
+from hmrf_core.campaign.trail import Step
+from hmrf_core.campaign.visits import Visit
+from hmrf_core.planning.travel.routes import metres_to_cover
+from hmrf_core.planning.travel.tours import length
+
+
+def unplanned_metres(state: State, visits: Sequence[Visit]) -> float:
+    """The travel to visits that had not been sent out, and so were on no route."""
+    if state.problem.fleet is None:
+        return 0.0
+    standing = state.log.standing
+    new = [visit for visit in visits if not visit.old and visit.site_id not in standing.pending]
+    if state.problem.fleet.day_hours is None:
+        return _cover(state, new)
+    # Results entered one by one share their day's routes, and are not a round trip each.
+    metres = 0.0
+    for date in dict.fromkeys(visit.date for visit in new):
+        earlier = _on(standing, date) if date or len(new) == 1 else []
+        later = earlier + [visit for visit in new if visit.date == date]
+        metres += _cover(state, later) - _cover(state, earlier)
+    return metres
+
+
+def with_travel(state: State, entry: Entry) -> Entry:
+    """A correction or a recall, with the travel by which it changes the routes."""
+    fleet = state.problem.fleet
+    if fleet is None:
+        return entry
+    before, after = state.log.standing, state.log.add(entry).standing
+    if fleet.day_hours is None:
+        return entry.replace(metres=_walk(state, after.trail) - _walk(state, before.trail))
+    metres, dates = 0.0, set()
+    for standing, other in ((before, after), (after, before)):
+        changed = set(standing.trail) - set(other.trail)
+        dates |= {standing.visits[s.visit].date for s in changed if s.visit and not s.route}
+    routes = {step.route for step in set(before.trail) - set(after.trail) if step.route}
+    for sign, standing in ((-1, before), (1, after)):
+        for route in routes:
+            steps = [step for step in standing.trail if step.route == route]
+            metres += sign * _walk(state, steps, home=True)
+        metres += sign * sum(_cover(state, _on(standing, date)) for date in dates)
+    return entry.replace(metres=metres)
+
+
+def _on(standing: Standing, date: object) -> list[Visit]:
+    visits = (standing.visits[step.visit] for step in standing.trail if step.visit)
+    return [visit for visit in visits if visit.date == date]
+
+
+def _cover(state: State, visits: Sequence[Visit]) -> float:
+    return metres_to_cover(state.problem, state.setup.numbers([v.site_id for v in visits]))
+
+
+def _walk(state: State, steps: Sequence[Step], home: bool = False) -> float:
+    problem = state.problem
+    assert problem.fleet is not None
+    xy = problem.layout.xy[state.setup.numbers([step.site_id for step in steps])]
+    return length(np.vstack([problem.fleet.base, xy, *[problem.fleet.base] * home]))
