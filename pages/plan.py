@@ -31,5 +31,9 @@ if plan is not None:
     if len(plan):
         with take_away:
             fold("Download or send out", "download", planning.take_away, survey, plan)
+    else:
+        with take_away:
+            planning.sent_out(survey)
     with worth:
         planning.worth(plan)
+        detection.caveat(survey)

@@ -5,7 +5,7 @@ any colour vision and in grey.
 """
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from numpy.typing import NDArray
@@ -35,6 +35,8 @@ _GAP = "#bdbdbd"
 _FAINT = 70
 """The opacity, out of 255, of sites outside the region to be mapped."""
 _SHADES = 256
+_CLEAR_LEAD = 0.3
+"""A class that leads the next by this much probability is shown in its full colour."""
 
 
 @dataclass(frozen=True)
@@ -74,6 +76,19 @@ def posterior_layer(posterior: Posterior, name: str, class_number: int | None = 
     if setup.settings.mapped is not None:
         layer.colours[setup.layout.rows[~setup.problem.mapped], 3] = _FAINT
     return layer
+
+
+def working_layer(posterior: Posterior) -> Layer:
+    """One map to follow a campaign by. Of several classes, it greys out those that barely lead."""
+    probabilities = posterior.probabilities
+    if probabilities.shape[1] == 2:
+        return posterior_layer(posterior, "probability")
+    layer = posterior_layer(posterior, "mpm")
+    second, first = np.sort(probabilities.astype(np.float32), axis=1)[:, -2:].T
+    clear = np.minimum((first - second) / _CLEAR_LEAD, 1)[:, None]
+    layer.colours[:, :3] = clear * layer.colours[:, :3] + (1 - clear) * _rgba([_GAP])[:, :3]
+    legend = Legend((*layer.legend.labels, "unclear"), (*layer.legend.colours, _GAP))
+    return replace(layer, title="Most probable class", legend=legend)
 
 
 def layer_name(name: str) -> str:

@@ -102,9 +102,8 @@ class Comparison:
                 f"Adaptive is not worth it here: use {_spoken(fixed)}, planned once, which "
                 f"{adaptive[0]} does not clearly beat."
             )
-        saved = (
-            f"it matches a random sample with about {self._visits_saved(best):,.0f} fewer visits"
-        )
+        count = self._visits_saved(best)
+        saved = f"it needs about {count:,.0f} fewer visits than a random sample to do as well"
         if not adaptive:
             return f"Use {_spoken(best)}: {saved}."
         rival = "" if fixed == REFERENCE else f", and clearly beats {_spoken(fixed)}"

@@ -45,14 +45,15 @@ def findings(belief: LearnedBelief, metres: bool = True) -> Findings:
     """`metres` says whether the sites have a CRS. Of unordered classes, presence is described."""
     rng, size = np.random.default_rng(belief.seed), len(belief.probabilities)
     share = occupied_share(belief, np.full(size, 100 / size), rng)
-    rows = [
-        Finding("Prevalence", *share, "%", "The share of all sites that is occupied."),
-        *_pattern(belief.surfaces[0], "m" if metres else "map units", rng),
-        *_habitat(belief.surfaces[0], rng),
-    ]
     enough = len(belief.evidence.visited) >= _FEWEST_SITES
     evidence = (_pattern_evidence(surface) for surface in belief.surfaces)
-    return Findings(tuple(rows), enough and max(evidence) < _PATTERN_EVIDENCE)
+    no_pattern = enough and max(evidence) < _PATTERN_EVIDENCE
+    rows = [
+        Finding("Prevalence", *share, "%", "The share of all sites that is occupied."),
+        *([] if no_pattern else _pattern(belief.surfaces[0], "m" if metres else "map units", rng)),
+        *_habitat(belief.surfaces[0], rng),
+    ]
+    return Findings(tuple(rows), no_pattern)
 
 
 def _summary(name: str, draws: Floats, unit: str, meaning: str) -> Finding:

@@ -83,11 +83,15 @@ def worth(plan: Plan) -> None:
     with row():
         st.metric("Visits", f"{len(plan):,}")
         help = f"The share of sites that the map should get right. It is {before:.0%} now."
+        if plan.criterion == "presences":
+            st.metric("Expected finds", f"{plan.value:,.1f}", help=value_words(plan)[0])
         st.metric("Expected accuracy", f"{plan.accuracy:.0%}", help=help)
         if unit != "visits":
             st.metric(unit.title(), f"{plan.cost:,.1f}", help="The expected cost, with travel.")
     chart(budget_curve(plan), "budget-curve")
     say(_value_sentence(plan))
+    if not (plan.problem.fleet or plan.problem.moves):
+        st.caption("The numbers are no route. For one, turn on *Count travel* on the Model page.")
 
 
 def _valued(plan: Plan) -> object:
@@ -98,6 +102,12 @@ def _value_sentence(plan: Plan) -> str:
     meaning, figure = value_words(plan)
     net = f" Less its weighted cost: {plan.utility:,.2f}." if plan.problem.costs.weight else ""
     return f"{meaning}: {figure} ({plan.estimate.method}).{net}"
+
+
+def sent_out(survey: Survey) -> None:
+    if survey.pending:
+        st.success(f"{counted(len(survey.pending), 'site')} sent out.", icon=":material/outbound:")
+        offer_site_list(survey, survey.pending)
 
 
 def take_away(survey: Survey, plan: Plan) -> None:

@@ -15,6 +15,7 @@ from hmrf_core.ui import session
 from hmrf_core.ui.downloads import offer
 from hmrf_core.ui.jobs import compute
 from hmrf_core.ui.layout import row, say
+from hmrf_core.ui.settings import detection
 from hmrf_core.ui.settings.aims import treatment_costs
 
 _MEANINGS = {
@@ -68,7 +69,8 @@ def mapped(survey: Survey, choice: Choice) -> tuple[Posterior, Layer] | tuple[No
 def summary(survey: Survey, posterior: Posterior, choice: Choice) -> None:
     metrics = row()
     help = "The share of mapped sites whose likeliest class should be right."
-    metrics.metric("Expected accuracy", f"{posterior.accuracy:.0%}", help=help)
+    label = "MPM accuracy" if choice.layer in ("mpe", "treatment") else "Expected accuracy"
+    metrics.metric(label, f"{posterior.accuracy:.0%}", help=help)
     area = compute("occupied", survey.state, lambda: posterior.occupied, "Estimating the area")
     if area:
         help = "The share of the mapped area in any class but the first."
@@ -76,6 +78,7 @@ def summary(survey: Survey, posterior: Posterior, choice: Choice) -> None:
         metrics.metric("90% interval", f"{area.low:.0%} to {area.high:.0%}")
     if not survey.visits:
         st.caption("There are no results yet, so this map is only what the model assumes.")
+    detection.caveat(survey)
     if not posterior.converged:
         st.warning("The computation did not settle, so take these chances as rough.")
     if choice.layer == "treatment":

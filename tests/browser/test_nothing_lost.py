@@ -44,6 +44,19 @@ def test_a_double_click_records_once(tab, project):
     assert [visit.result for visit in project.visits.values()] == [1, 0]
 
 
+def test_a_note_is_kept_when_its_section_is_folded_away(tab, project):
+    tab.open("campaign", project.path.stem)
+    section = tab.page.get_by_text("Date, observer and note")
+    section.click()
+    tab.page.get_by_role("textbox", name="Note").fill("eggs")
+    tab.page.keyboard.press("Enter")
+    tab.settle()
+    section.click()
+    tab.settle()
+    tab.click("present")
+    assert [visit.note for visit in project.visits.values()] == ["eggs"]
+
+
 def test_six_results_typed_one_after_another_are_all_stored(tab, project):
     sent = project.send(project.plan(7))
     tab.open("campaign", project.path.stem)

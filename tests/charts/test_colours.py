@@ -2,6 +2,7 @@ import numpy as np
 import pytest
 from numpy.testing import assert_array_equal
 
+import hmrf_core as hmrf
 from hmrf_core.charts.colours import (
     LAYERS,
     PROBABILITY_COLOURS,
@@ -9,6 +10,7 @@ from hmrf_core.charts.colours import (
     class_layer,
     map_layer,
     scale_layer,
+    working_layer,
 )
 from tests.files.exported import small_survey
 
@@ -36,3 +38,11 @@ def test_the_legend_has_the_colours_of_the_map(count):
 def test_sites_outside_the_mapped_region_are_faint(name):
     layer = map_layer(small_survey(mapped=["S0002", "S0009"]), name)
     assert_array_equal(np.flatnonzero(layer.colours[:, 3] == 255), [1, 8])
+
+
+def test_a_campaigns_map_is_grey_where_no_class_leads():
+    survey = hmrf.Survey(hmrf.grid(12, 12), classes=4, ordered=False)
+    survey.record({"S0001": 2})
+    layer = working_layer(survey.posterior())
+    assert f"#{layer.colours[0, :3].tobytes().hex()}" == layer.legend.colours[2]
+    assert np.ptp(layer.colours[-1, :3]) < np.ptp(layer.colours[0, :3]) / 2

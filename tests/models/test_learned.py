@@ -64,11 +64,12 @@ def test_scattered_presences_are_reported_as_no_pattern():
 
 
 def test_local_coupling_is_learned():
-    sites, strengths = hmrf.grid(20, 20), []
+    sites, found = hmrf.grid(20, 20), []
     for beta in (0.0, 0.6):
         truth = hmrf.Survey(sites, model=hmrf.Potts(beta=beta)).draw()[0]
-        strengths.append(rows_of(surveyed(sites, truth, 300))["Local coupling"])
-    assert strengths[0].high < strengths[1].estimate
+        found.append(rows_of(surveyed(sites, truth, 300)))
+    assert list(found[0]) == ["Prevalence"]
+    assert found[1]["Local coupling"].estimate > 0.4
 
 
 def test_misses_do_not_hide_the_occupied_area():

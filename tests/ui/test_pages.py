@@ -103,6 +103,32 @@ def test_a_typed_result_is_checked_saved_and_corrected(project):
     ]
 
 
+def test_a_mistyped_result_stays_in_its_box_and_is_marked(project):
+    project.send(project.plan(2))
+    page = Page("campaign", project)
+    page.set("Task", "Batches")
+    page.set("1", "absnt")
+    page.set("2", "yes")
+    assert (page.widget("1").value, "not saved" in page.widget("1").label) == ("absnt", True)
+    page.set("1", "absent")
+    assert not project.pending
+
+
+def test_a_plan_that_is_sent_out_can_still_be_downloaded(project):
+    project.send(project.plan())
+    page = Page("plan", project)
+    assert "6 sites sent out" in page.text("success")
+    assert page.widget("Format").options
+
+
+def test_the_maps_say_that_unknown_detection_counts_as_perfect(project):
+    project.configure(detection={})
+    project.record({"S0001": 1})
+    assert "no visit misses" in Page("maps", project).text("caption")
+    project.record({"S0001": 0})
+    assert "no visit misses" not in Page("maps", project).text("caption")
+
+
 def test_a_plan_from_before_another_writers_change_is_not_sent_out(project):
     page = Page("plan", project, ["Download or send out"])
     hmrf.open_project(project.path).configure(budget=2)
@@ -154,7 +180,8 @@ def test_every_map_is_shown_and_offered(project, layer):
     project.record({"S0001": 0, "S0036": 1})
     page = Page("maps", project, ["Download the maps", "Inference"])
     page.set("Map", layer)
-    assert page.metric("Expected accuracy") == f"{project.posterior().accuracy:.0%}"
+    label = "MPM accuracy" if layer in ("mpe", "treatment") else "Expected accuracy"
+    assert page.metric(label) == f"{project.posterior().accuracy:.0%}"
     assert len(page.app.get("download_button")) == 1
 
 

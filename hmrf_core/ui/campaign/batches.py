@@ -112,9 +112,9 @@ def _results_table(survey: Survey) -> None:
     first = (st.pagination(pages) - 1) * _PER_PAGE if pages > 1 else 0
     for number, stop in list(enumerate(stops, 1))[first : first + _PER_PAGE]:
         visit = logged.get((stop.site_id, stop.batch))
-        shown = result_name(visit.result, classes) if visit else ""
+        shown = _unsaved().get(stop) or (result_name(visit.result, classes) if visit else "")
         boxes.text_input(
-            plain(f"{number}. {stop.site_id}"),
+            plain(f"{number}. {stop.site_id}") + " :red[not saved]" * (stop in _unsaved()),
             shown,
             placeholder=(stop.method and f"by {stop.method}") if stop in pending else "done",
             disabled=not visit and stop not in pending,
@@ -123,15 +123,28 @@ def _results_table(survey: Survey) -> None:
         )
 
 
+def _unsaved() -> dict[Stop, str]:
+    """What was typed and refused. It stays in its box, as the typist has moved on by then."""
+    return st.session_state.setdefault("unsaved", {})
+
+
 def _save(stop: Stop, typed: str) -> None:
+    mistyped = _unsaved().pop(stop, None)
+    if typed.strip():
+        _unsaved()[stop] = typed
+        _store(stop, typed)
+        del _unsaved()[stop]
+    elif not mistyped:
+        raise InputError(f"To take out the result of {stop.site_id}, use Undo or the Log.")
+
+
+def _store(stop: Stop, typed: str) -> None:
     project = session.project()
     earlier = [
         number
         for number, visit in project.visits.items()
         if (visit.site_id, visit.batch) == (stop.site_id, stop.batch)
     ]
-    if not typed.strip():
-        raise InputError(f"To take out the result of {stop.site_id}, use Undo or the Log.")
     if earlier:
         project.correct(earlier[-1], "typed again", result=typed)
     else:

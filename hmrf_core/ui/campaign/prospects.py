@@ -9,7 +9,7 @@ import streamlit as st
 from hmrf_core.campaign.plan import Plan
 from hmrf_core.campaign.posterior import Posterior
 from hmrf_core.campaign.state import State
-from hmrf_core.charts.colours import Layer, posterior_layer
+from hmrf_core.charts.colours import Layer, working_layer
 from hmrf_core.progress import track
 from hmrf_core.survey import Survey
 from hmrf_core.ui.jobs import when_idle
@@ -26,8 +26,7 @@ class Standing(NamedTuple):
     @classmethod
     def of(cls, survey: Survey) -> Self:
         posterior = survey.posterior()
-        layer = "probability" if posterior.probabilities.shape[1] == 2 else "mpm"
-        return cls(posterior, posterior_layer(posterior, layer), posterior.accuracy)
+        return cls(posterior, working_layer(posterior), posterior.accuracy)
 
 
 class Prospect(NamedTuple):

@@ -126,7 +126,8 @@ def _note_key() -> str:
 
 def _details_and_note() -> None:
     detail_widgets()
-    st.text_input("Note", key=_note_key(), help="It goes with the next result only.")
+    help = "It goes with the next result only."
+    st.text_input("Note", key=_note_key(), help=help, persist_state="session")
 
 
 def detail_widgets() -> None:
@@ -161,7 +162,8 @@ def undo_button(survey: Survey) -> None:
         what = f"{visit.site_id}, {result_name(visit.result, survey.settings.classes)}"
     with st.container(horizontal=True, wrap=False, vertical_alignment="center"):
         say(f"Saved: {what}")
-        st.button("Undo", icon=":material/undo:", on_click=_undo, args=[len(log.entries)])
+        if entry.action != "move":
+            st.button("Undo", icon=":material/undo:", on_click=_undo, args=[len(log.entries)])
 
 
 @action

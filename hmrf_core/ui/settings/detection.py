@@ -2,6 +2,7 @@
 
 from functools import partial
 
+import numpy as np
 import pandas as pd
 import streamlit as st
 
@@ -41,9 +42,23 @@ def details(settings: Settings) -> None:
 
 def known(survey: Survey) -> bool:
     """Whether planning may go ahead without asking for the chance of detection."""
-    methods = survey.settings.survey_methods.values()
-    unset = all(method.detection.unset for method in methods)
-    return not unset or bool(survey.state.log.entries) or "estimate-detection" in st.session_state
+    waived = bool(survey.state.log.entries) or "estimate-detection" in st.session_state
+    return waived or not _unset(survey)
+
+
+def caveat(survey: Survey) -> None:
+    """Say so while detection is neither given nor estimated."""
+    problem = survey.state.problem
+    tables = problem.detector.at(np.zeros(1, np.int64), problem.methods[0])
+    if _unset(survey) and (tables.diagonal(axis1=1, axis2=2) == 1).all():
+        st.caption(
+            "This assumes that no visit misses the species. Set the chance of detection on the "
+            "Model page, or visit some sites twice so that it can be estimated."
+        )
+
+
+def _unset(survey: Survey) -> bool:
+    return all(method.detection.unset for method in survey.settings.survey_methods.values())
 
 
 def ask(survey: Survey) -> None:

@@ -8,7 +8,7 @@ import { isTraced, markTrace, overlay, pathTrace } from "./traces.js";
 
 const CONFIG = { displayModeBar: false, scrollZoom: true, doubleClick: false, showTips: false };
 const AXIS = { visible: false, showgrid: false, zeroline: false };
-const MARGIN = 42; // Pixels above and below the sites, for the buttons and the legend.
+const MARGIN = 42; // Pixels above and below the sites, for the buttons and the scale bar.
 const SETTLE_MS = 90;
 
 // The last view of each piece of ground, which outlives reruns and changes of page.
@@ -55,6 +55,7 @@ class SiteMap {
     this.parts.basemap.hidden = !data.located;
     this.parts.basemap.setAttribute("aria-pressed", Boolean(data.basemap));
     this.parts.credit.textContent = data.basemap?.credit ?? "";
+    fillLegend(this.parts.legend, data.legend, data.marks);
     this.draw();
   }
 
@@ -89,9 +90,9 @@ class SiteMap {
     const [west, south, east, north] = this.data.bounds;
     const [width, height] = this.size;
     const above = this.data.size === "small" ? MARGIN / 5 : MARGIN;
-    const room = [width - MARGIN, height - MARGIN - above];
+    const room = [width - MARGIN, height - this.below - above];
     const unit = Math.max((east - west) / room[0], (north - south) / room[1]);
-    return { x: (west + east) / 2, y: (south + north - unit * (MARGIN - above)) / 2, unit };
+    return { x: (west + east) / 2, y: (south + north - unit * (this.below - above)) / 2, unit };
   }
 
   look(view) {
@@ -146,6 +147,7 @@ class SiteMap {
   async draw() {
     this.size = this.measure();
     if (!this.size[0] || !this.size[1]) return;
+    this.below = Math.min(Math.max(MARGIN, this.parts.legend.offsetHeight + 17), this.size[1] / 2);
     const [turn, data, bounds] = [++this.turn, this.data, this.bounds()];
     this.root.setAttribute("aria-busy", true);
     const [Plotly, view, outlines] = await Promise.all([
@@ -157,7 +159,6 @@ class SiteMap {
     const first = !this.plot.on;
     await Plotly.react(this.plot, this.traces(), this.layout(view, outlines, bounds), CONFIG);
     if (first) this.plot.on("plotly_relayout", () => this.moved());
-    fillLegend(this.parts.legend, data.legend, data.marks);
     fillScale(this.parts.scale, data.metres * this.unit(), data.located);
     this.parts.hint.textContent = view?.hint ?? "";
     this.root.dataset.drawn = data.version;
