@@ -6,6 +6,7 @@ from typing import Literal
 import numpy as np
 
 from hmrf_core.arrays import Floats, Ints
+from hmrf_core.compiled import in_threads
 from hmrf_core.inference.field import Field, Marginals, Method
 from hmrf_core.models.belief import Belief
 from hmrf_core.models.centring import centred_field, coupling_limit
@@ -93,9 +94,13 @@ class LearnedBelief(Belief):
     def probabilities(self) -> Floats:
         """(sites, classes), averaged over all that is uncertain about the surfaces."""
         probabilities = np.empty((len(self.guesses.parts.geometry), self.evidence.classes))
-        for start in range(0, len(probabilities), _STRIP):
+
+        def fill(start: int) -> None:
             strip = slice(start, start + _STRIP)
             probabilities[strip] = class_chances(self.interval_chances(strip))
+
+        fill(0)  # This also computes the surfaces, once and with progress.
+        in_threads(fill, range(_STRIP, len(probabilities), _STRIP))
         visited = self.evidence.visited
         probabilities[visited] = given(probabilities[visited], self.likelihoods)
         return probabilities

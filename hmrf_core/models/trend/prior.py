@@ -8,6 +8,7 @@ import numpy as np
 from scipy.special import softmax
 
 from hmrf_core.arrays import Floats, Ints
+from hmrf_core.compiled import in_threads
 from hmrf_core.models.trend import kernels
 from hmrf_core.models.trend.features import Feature, standardised
 from hmrf_core.models.trend.geometry import Geometry
@@ -152,13 +153,17 @@ class Covariance:
 
     def smooth_sum(self, sites: Ints, weights: Floats, points: Floats) -> Floats:
         """(points, columns): `smooth_between`, weighted by (sites, columns) and summed."""
+        strips = np.array_split(points, points.shape[1] // 4096 + 1, axis=1)
         if weights.shape[1] > 1:
-            strips = np.array_split(points, points.shape[1] // 4096 + 1, axis=1)
             return np.vstack([self.smooth_between(sites, s.copy()).T @ weights for s in strips])
-        out = np.zeros(points.shape[1], np.float32)
         sources = self.parts.geometry.at(sites)
-        kernels.sum_smooth(sources, points, *self._smooth, weights.ravel(), out)
-        return out[:, None]
+
+        def summed(strip: Floats) -> Floats:
+            out = np.zeros(strip.shape[1], np.float32)
+            kernels.sum_smooth(sources, strip.copy(), *self._smooth, weights.ravel(), out)
+            return out
+
+        return np.concatenate(in_threads(summed, strips))[:, None]
 
     def draw(self, count: int, rng: np.random.Generator) -> Floats:
         """(sites, count): surfaces with mean 0 and this covariance."""
