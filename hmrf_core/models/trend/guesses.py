@@ -13,6 +13,8 @@ from hmrf_core.models.prevalence import spread_presence
 from hmrf_core.models.trend.prior import Covariance, Parts
 
 _LEVEL_VARIANCE, _GUESSED_LEVEL_VARIANCE = 0.22, 0.12
+_ABSENCE_WEIGHT = 1.3
+"""With no guess, absence is expected this much more often than each other class."""
 _RAREST = 0.002
 
 
@@ -41,7 +43,8 @@ class Guesses:
         if self.stated is not None:
             return _bounded(self.stated.ravel())
         if self.earlier is None or np.isnan(self.earlier).all():
-            return np.full(self.classes, 1 / self.classes)
+            weights = np.r_[_ABSENCE_WEIGHT, np.ones(self.classes - 1)]
+            return weights / weights.sum()
         return _bounded(spread_presence(np.nanmean(self.earlier, keepdims=True), self.classes)[0])
 
     @cached_property
