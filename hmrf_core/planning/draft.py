@@ -1,5 +1,6 @@
 """A plan in the making, and the one place where constraints are enforced."""
 
+from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import replace
 from itertools import repeat
@@ -162,16 +163,24 @@ class Draft:
         while not self.full and (wanted := sites[self.feasible(sites)]).size:
             allowed = wanted[self.allowed(wanted)]
             self.add(allowed[0] if allowed.size else self._step_towards(wanted))
-        missed = [self.problem.layout.id(site) for site in np.setdiff1d(sites, self.sites)]
-        if missed:
-            self.notes.append(
-                f"Must-visit sites {listed(missed)} are not in this plan: its size, the budget, "
-                "closed sites, the spacing or the limit on moves rules them out."
-            )
+        reasons = defaultdict(list)
+        for site in np.setdiff1d(sites, self.sites):
+            reasons[self._why_not(site)].append(self.problem.layout.id(site))
+        for reason, missed in reasons.items():
+            self.notes.append(f"Must-visit sites {listed(missed)} are not in this plan: {reason}.")
+
+    def _why_not(self, site: int) -> str:
+        if not self.problem.open[site]:
+            return "they are also no-go sites"
+        if not self._free[site]:
+            return "they are nearer to another site than the spacing allows"
+        return "it is full" if self.full else "they do not fit the budget or the working day"
 
     def _step_towards(self, sites: Ints) -> int:
         xy, near = self.problem.layout.xy, self.within_reach()
-        return int(near[np.linalg.norm(xy[near, None] - xy[sites], axis=2).min(axis=1).argmin()])
+        gaps = np.linalg.norm(xy[near, None] - xy[sites], axis=2).min(axis=1)
+        blocks_one = gaps < self.problem.spacing * (1 - 1e-9)
+        return int(near[np.lexsort([gaps, blocks_one])[0]])
 
     def _note_long_move(self, site: int) -> None:
         layout, moves = self.problem.layout, self.problem.moves

@@ -91,3 +91,9 @@ def test_a_limit_on_moves_walks_to_must_visit_sites(size):
     while plan := survey.plan(size):
         survey.send(plan)
     assert [stop.site_id for stop in survey.pending] == ["S0001", "S0006", "S0011", "S0016"]
+
+
+def test_the_walk_to_a_must_visit_site_keeps_the_spacing_from_it():
+    settings = {"must_visit": ["S0001", "S0005"], "moves": {"distance": 3}, "spacing": 2}
+    survey = hmrf.Survey(hmrf.grid(1, 8), budget=3, **settings)
+    assert survey.plan(strategy="random").site_ids == ["S0001", "S0003", "S0005"]

@@ -88,3 +88,8 @@ def test_travel_is_paid_once_whether_or_not_a_batch_was_sent():
 def test_money_pays_for_travel_by_the_hour():
     plan = survey_of({"hourly_cost": 40, "day_hours": 8}, unit="money", cost=5).plan(6)
     assert plan.cost == pytest.approx(30 + 40 * round_trip(plan.site_ids) / 4000)
+
+
+def test_the_days_bound_the_cost_of_a_search():
+    survey = hmrf.Survey(hmrf.grid(6, 6, 10), model=hmrf.Potts(), travel={"day_hours": 0.6})
+    assert len(survey.plan(strategy="greedy", days=1)) == 2

@@ -7,6 +7,7 @@ import numpy as np
 from hmrf_core.arrays import Floats, Ints
 from hmrf_core.planning.draft import Draft
 from hmrf_core.planning.problem import Problem
+from hmrf_core.planning.rules import most_visits
 from hmrf_core.progress import track
 
 Design = Callable[[Draft, int], None]
@@ -20,15 +21,10 @@ def fit_design(problem: Problem, size: int | None, design: Design) -> Draft:
     """
     problem = _without_hopeless_sites(problem, size)
     draft = Draft(problem, size)
-    room = int(draft.free().sum()) if size is None else min(size - len(draft), draft.free().sum())
-    if np.isfinite(draft.remaining):
-        prices = problem.costs.worst(np.flatnonzero(draft.free()), problem.methods[0])
-        room = min(room, np.count_nonzero(np.sort(prices).cumsum() <= draft.remaining + 1e-9))
-    if problem.days is not None:
-        room = min(room, _most_in_days(problem))
+    room = max(most_visits(draft, size), 0)
 
-    best, fitting, too_many, count = draft, 0, int(room) + 1, int(room)
-    for _ in track(range(int(room).bit_length() + 1), "Fitting the design"):
+    best, fitting, too_many, count = draft, 0, room + 1, room
+    for _ in track(range(room.bit_length() + 1), "Fitting the design"):
         if count == fitting:
             break
         trial = Draft(problem, size)
@@ -47,16 +43,6 @@ def _without_hopeless_sites(problem: Problem, size: int | None) -> Problem:
     feasible = draft.feasible(np.arange(len(problem.layout)))
     hopeless = draft.free() & ~feasible
     return problem.but(open=problem.open & ~hopeless) if feasible.any() else problem
-
-
-def _most_in_days(problem: Problem) -> int:
-    fleet, costs = problem.fleet, problem.costs
-    assert fleet is not None
-    assert fleet.day_hours is not None
-    assert problem.days is not None
-    shortest = costs.sites.min() if fleet.visit_hours is None else fleet.visit_hours
-    shortest = max(shortest * costs.methods[problem.methods[0]], 1e-9)
-    return int(problem.days * fleet.crews * fleet.day_hours / shortest)
 
 
 def take_nearest(draft: Draft, points: Floats) -> None:

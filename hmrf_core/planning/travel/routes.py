@@ -170,15 +170,23 @@ def leg_metres(problem: Problem, sample: Sample) -> Floats:
     return metres
 
 
+def routed(problem: Problem, sample: Sample) -> Sample:
+    """Given visits in the order of the shortest routes found, over as many days as they need."""
+    routes = Routes(problem.but(days=None, moves=None))
+    for site, method in zip(sample.sites, sample.methods, strict=True):
+        routes.add(site, method)
+    return routes.arrange(sample)
+
+
 def metres_to_cover(problem: Problem, sites: Ints) -> float:
     """An estimate of the travel to sites that were visited without being sent out.
 
     It is the length of the shortest routes found; on an outing, that of the order given, unless
     that is too long to be the order of walking.
     """
-    routes = Routes(problem.but(days=None, moves=None))
-    for site in sites:
-        routes.add(site, 0)
+    assert problem.fleet is not None
     given = Sample.of(sites)
-    shortest, listed = (float(leg_metres(problem, s).sum()) for s in (routes.arrange(given), given))
-    return shortest if routes.daily or listed > _PLAUSIBLE_WALK * shortest else listed
+    shortest, listed = (
+        float(leg_metres(problem, s).sum()) for s in (routed(problem, given), given)
+    )
+    return shortest if problem.fleet.day_hours or listed > _PLAUSIBLE_WALK * shortest else listed
