@@ -21,6 +21,7 @@ from hmrf_core.planning.criteria import CriterionName
 from hmrf_core.planning.policy import Policy
 from hmrf_core.planning.problem import Problem, Sample
 from hmrf_core.planning.strategies import choose, strategy_name
+from hmrf_core.planning.travel.routes import routed
 from hmrf_core.sites.sites import Sites
 
 
@@ -99,12 +100,13 @@ class Survey:
         *,
         method: str | None = None,
     ) -> Plan:
-        """A sample picked by hand, as a plan."""
+        """A sample picked by hand, as a plan; where travel counts, in the order of its routes."""
         check_kind(site_ids, Iterable, "a list of site ids")
         state = self.state
         problem = _asking(state, criterion, method)
         site_ids = [site_ids] if isinstance(site_ids, str) else list(site_ids)
         sample = Sample.of(state.setup.numbers(site_ids), problem.methods[0])
+        sample = routed(problem, sample) if problem.fleet else sample
         return Plan(state.setup, problem, sample, "by hand")
 
     def value(self, site_ids: Iterable[str], criterion: CriterionName | None = None) -> float:

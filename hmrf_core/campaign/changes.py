@@ -53,6 +53,12 @@ def recording(state: State, visits: Sequence[Visit]) -> Entry:
 
 
 def importing(state: State, rows: Sequence[Visit], source: str) -> Entry:
+    waiting = {(stop.site_id, stop.batch) for stop in state.log.standing.pending.values()}
+    if sent := [row.site_id for row in rows if row.old and (row.site_id, row.batch) in waiting]:
+        raise InputError(
+            f"The rows for {listed(sent)} belong to a batch that is sent out, so they are no old "
+            "records. Import them as new results."
+        )
     new, known = sort_out(state.log, _with_methods(state, rows))
     metres = unplanned_metres(state, new)
     return Entry(action="import", visits=new, known=known, metres=metres, reason=source)

@@ -16,6 +16,8 @@ class Stop(Frozen):
     """A visit that is planned."""
 
     site_id: str
+    order: int | None = None
+    """Its number in its plan, which it keeps on maps and in files."""
     method: str = ""
     crew: int | None = None
     day: int | None = None
@@ -63,6 +65,11 @@ class Standing:
     trail: list[Step]
     origins: dict[int, int]
     """For a visit that corrects another, the number under which it was first entered."""
+
+    @cached_property
+    def made(self) -> list[Visit]:
+        """The campaign's own visits that found a class."""
+        return [v for v in self.visits.values() if isinstance(v.result, int) and not v.old]
 
     @property
     def last_site(self) -> str | None:
@@ -143,10 +150,17 @@ class Log:
 
     @property
     def lost_stops(self) -> list[Stop]:
-        """The stops of the latest batch that gave no result, and so call for replacements."""
-        batches = [entry.sent for entry in self.in_force.values() if entry.sent]
-        lost = self.standing.without_class
-        return [stop for batch in batches[-1:] for stop in batch if stop.site_id in lost]
+        """The stops that have turned out to give no result since a batch was last sent out."""
+        stops, reported = {}, set[str]()
+        for entry in self.in_force.values():
+            if entry.sent:
+                stops.update({stop.site_id: stop for stop in entry.sent})
+                reported.clear()
+            elif entry.action == "move":
+                stops.clear()
+            reported.update(visit.site_id for visit in entry.visits)
+        lost = reported.intersection(self.standing.without_class)
+        return [stop for site, stop in stops.items() if site in lost]
 
     @cached_property
     def open_stops(self) -> list[Stop]:

@@ -43,8 +43,8 @@ class Plan:
         """The visits with their method and, where travel counts, their crew and day."""
         names, fleet, routes = self.setup.method_names, self.problem.fleet, self.sample.routes
         stops = [
-            Stop(site_id=site, method=names[method])
-            for site, method in zip(self.site_ids, self.sample.methods, strict=True)
+            Stop(site_id=site, order=place + 1, method=names[self.sample.methods[place]])
+            for place, site in enumerate(self.site_ids)
         ]
         if fleet is None or routes is None:
             return stops

@@ -6,7 +6,7 @@ from dataclasses import replace
 import numpy as np
 from pyproj import Transformer
 
-from hmrf_core.arrays import Ints
+from hmrf_core.arrays import Floats, Ints
 from hmrf_core.campaign.log import Entry, Log
 from hmrf_core.campaign.selections import Selection
 from hmrf_core.campaign.settings import Settings
@@ -19,11 +19,9 @@ from hmrf_core.sites.sites import Sites
 def with_sites(state: State, sites: Sites) -> State:
     """The survey on other sites. Raises `InputError` where that would lose a visit."""
     old, settings = state.setup.sites, state.setup.settings
-    if (
-        old.crs in (None, sites.crs)
-        and np.array_equal(old.xy, sites.xy)
-        and list(old.ids) == list(sites.ids)
-    ):
+    if (shift := _shift(old, sites)) is not None:
+        if (travel := settings.travel) and travel.base:
+            settings = settings.replace(travel=travel.replace(base=tuple(travel.base + shift)))
         return replace(state, setup=Setup(sites, settings))
     if (old.crs is None) != (sites.crs is None):
         raise InputError(
@@ -38,6 +36,14 @@ def with_sites(state: State, sites: Sites) -> State:
         )
     setup = Setup(sites, _moved_settings(settings, old, sites))
     return replace(state, setup=setup, log=_moved_log(state.log, old, sites))
+
+
+def _shift(old: Sites, new: Sites) -> Floats | None:
+    """If these are the same sites, how far they have moved by being given a place on Earth."""
+    if old.crs not in (None, new.crs) or list(old.ids) != list(new.ids):
+        return None
+    shift = (new.xy[0] - old.xy[0]) * (old.crs != new.crs)
+    return shift if np.allclose(old.xy + shift, new.xy, rtol=1e-12, atol=0) else None
 
 
 def _places(site_ids: Sequence[str], old: Sites, new: Sites) -> Ints:

@@ -37,8 +37,7 @@ class Trail:
         if site_id in self._waiting:
             self._put(self._waiting.pop(site_id), number, site_id)
         else:
-            self._visited[number] = len(self._steps)
-            self._steps.append(Step(site_id, visit=number))
+            self._append(number, site_id)
 
     def correct(self, removed: Sequence[int], added: dict[int, Visit]) -> None:
         """A visit takes the step of the one that it replaces; a removed one's step goes."""
@@ -48,6 +47,12 @@ class Trail:
                 self._put(place, new, added[new].site_id)
             elif place is not None:
                 self._steps[place] = None
+            elif new and not added[new].old:
+                self._append(new, added[new].site_id)
+
+    def _append(self, number: int, site_id: str) -> None:
+        self._visited[number] = len(self._steps)
+        self._steps.append(Step(site_id, visit=number))
 
     def _put(self, place: int, number: int, site_id: str) -> None:
         step = self._steps[place]

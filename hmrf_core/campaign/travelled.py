@@ -22,9 +22,9 @@ def unplanned_metres(state: State, visits: Sequence[Visit]) -> float:
         return _cover(state, new)
     # Results entered one by one share their day's routes, and are not a round trip each.
     metres = 0.0
-    for date in dict.fromkeys(visit.date for visit in new):
-        earlier = _on(standing, date) if date or len(new) == 1 else []
-        later = earlier + [visit for visit in new if visit.date == date]
+    for day in dict.fromkeys(map(_day, new)):
+        earlier = _on(standing, day)
+        later = earlier + [visit for visit in new if _day(visit) == day]
         metres += _cover(state, later) - _cover(state, earlier)
     return metres
 
@@ -37,22 +37,26 @@ def with_travel(state: State, entry: Entry) -> Entry:
     before, after = state.log.standing, state.log.add(entry).standing
     if fleet.day_hours is None:
         return entry.replace(metres=_walk(state, after.trail) - _walk(state, before.trail))
-    metres, dates = 0.0, set()
+    metres, days = 0.0, set()
     for standing, other in ((before, after), (after, before)):
         changed = set(standing.trail) - set(other.trail)
-        dates |= {standing.visits[s.visit].date for s in changed if s.visit and not s.route}
+        days |= {_day(standing.visits[s.visit]) for s in changed if s.visit and not s.route}
     routes = {step.route for step in set(before.trail) - set(after.trail) if step.route}
     for sign, standing in ((-1, before), (1, after)):
         for route in routes:
             steps = [step for step in standing.trail if step.route == route]
             metres += sign * _walk(state, steps, home=True)
-        metres += sign * sum(_cover(state, _on(standing, date)) for date in dates)
+        metres += sign * sum(_cover(state, _on(standing, day)) for day in days)
     return entry.replace(metres=metres)
 
 
-def _on(standing: Standing, date: object) -> list[Visit]:
+def _day(visit: Visit) -> object:
+    return visit.date or visit.round
+
+
+def _on(standing: Standing, day: object) -> list[Visit]:
     visits = (standing.visits[step.visit] for step in standing.trail if step.visit)
-    return [visit for visit in visits if visit.date == date]
+    return [visit for visit in visits if _day(visit) == day]
 
 
 def _cover(state: State, visits: Sequence[Visit]) -> float:

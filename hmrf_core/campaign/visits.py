@@ -27,13 +27,15 @@ class Visit(Frozen):
     result: int | str
     """A class, by number or name, or "no access" or "not habitat". The log holds numbers."""
     date: datetime.date | None = None
-    time: datetime.time | None = None
+    time: str = ""
     """The time of day, which tells two visits on one date apart."""
     observer: str = ""
     method: str = ""
     note: str = ""
     batch: int | None = None
     """The number of the batch in which the site was sent out."""
+    round: str = ""
+    """Tells the site lists of plans that were not sent out from each other."""
     old: bool = False
     """A record from before the campaign: it informs the map and uses no budget."""
 

@@ -50,19 +50,14 @@ def visit_marks(survey: Survey) -> list[Marks]:
 
 def stop_marks(survey: Survey, stops: Sequence[Stop], name: str) -> list[Marks]:
     """Stops numbered in order, in a colour per crew, on their routes where travel counts."""
-    return _numbered(survey, stops, range(1, len(stops) + 1), name, hollow=False)
+    return _numbered(survey, stops, name, hollow=False)
 
 
 def pending_marks(survey: Survey) -> list[Marks]:
-    """The stops that are sent out. Each keeps its number while the results of others come in."""
-    numbers = {stop: number for number, stop in enumerate(survey.state.log.open_stops, 1)}
-    stops = survey.pending
-    return _numbered(survey, stops, [numbers[stop] for stop in stops], "Sent out", hollow=True)
+    return _numbered(survey, survey.pending, "Sent out", hollow=True)
 
 
-def _numbered(
-    survey: Survey, stops: Sequence[Stop], order: Sequence[int], name: str, hollow: bool
-) -> list[Marks]:
+def _numbered(survey: Survey, stops: Sequence[Stop], name: str, hollow: bool) -> list[Marks]:
     xy = _places(survey.sites, [stop.site_id for stop in stops])
     numbered = len(stops) <= _MOST_NUMBERED
     crews = sorted({stop.crew or 1 for stop in stops})
@@ -72,7 +67,7 @@ def _numbered(
         colour = _crew_colour(crew)
         fill, ink = (_PAPER, colour) if hollow else (colour, _PAPER)
         label = name if len(crews) == 1 else f"Crew {crew}"
-        numbers = [order[place] for place in own] if numbered else None
+        numbers = [stops[place].order or place + 1 for place in own] if numbered else None
         size = (19 if len(stops) < 100 else 22) if numbered else 7
         marks.append(Marks(label, xy[own], fill, ink, size, numbers=numbers, ink=ink))
     return [*_routes(survey, stops, xy), *marks]

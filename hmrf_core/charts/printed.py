@@ -29,7 +29,7 @@ _DOTS_PER_INCH = 200
 _MOST_OUTLINED = 6000
 _INK = "#222222"
 _MARKERS: dict[str, dict[str, Any]] = {
-    "found": {"marker": "o", "facecolors": "#d55e00", "edgecolors": "white"},
+    "found": {"marker": "D", "facecolors": "#d81b60", "edgecolors": "white"},
     "not found": {"marker": "o", "facecolors": "white", "edgecolors": _INK},
     "no access, not habitat": {"marker": "X", "facecolors": _INK, "edgecolors": "white"},
     "pending": {"marker": "^", "facecolors": "#f0e442", "edgecolors": _INK},
@@ -41,13 +41,14 @@ def printed_bytes(
     format: str,
     layer: str | None = None,
     class_number: int | None = None,
+    visits: bool = True,
 ) -> bytes:
     """A PNG of one layer, or a PDF of one layer or else of all, a page each."""
     if layer is None and format == "pdf":
         layers = all_layers(posterior)
     else:
         layers = [posterior_layer(posterior, layer or "probability", class_number)]
-    atlas = Atlas(posterior.state)
+    atlas = Atlas(posterior.state, visits=visits)
     if format == "png":
         return atlas.png(layers[0])
     file = io.BytesIO()
@@ -72,7 +73,10 @@ def all_layers(posterior: Posterior) -> list[Layer]:
 class Atlas:
     """Pages that show one survey, and share the work of placing its sites."""
 
-    def __init__(self, state: State, dots_per_inch: int = _DOTS_PER_INCH) -> None:
+    def __init__(
+        self, state: State, dots_per_inch: int = _DOTS_PER_INCH, visits: bool = True
+    ) -> None:
+        self._marked = _visited_rows(state) if visits else {}
         self._state, self._sites, self._dots = state, state.setup.sites, dots_per_inch
         self._scale = _metres_per_unit(self._sites)
         inches = np.multiply(_PAGE, _MAP[2:])
@@ -116,7 +120,7 @@ class Atlas:
         return picture
 
     def _draw_visits(self, figure: Figure, axes: Axes) -> None:
-        groups = {label: rows for label, rows in _visited_rows(self._state).items() if len(rows)}
+        groups = {label: rows for label, rows in self._marked.items() if len(rows)}
         size = np.clip(12_000 / max(sum(map(len, groups.values())), len(self._sites) / 8), 5, 30)
         for label, rows in groups.items():
             x, y = self._sites.xy[rows].T
@@ -138,7 +142,7 @@ class Atlas:
         axes.text(left, 0.022, label, fontsize=9, color=_INK, **place)
 
     def _footer(self) -> str:
-        crs, visits = self._sites.crs, len(self._state.log.standing.visits)
+        crs, visits = self._sites.crs, len(self._state.log.standing.made)
         code = f" ({':'.join(code)})" if crs and (code := crs.to_authority()) else ""
         where = f"Coordinates in {crs.name}{code}" if crs else "Plain coordinates, with no CRS"
         return f"{counted(len(self._sites), 'site')}, {counted(visits, 'visit')}. {where}."

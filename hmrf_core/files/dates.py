@@ -3,9 +3,10 @@
 import re
 from collections.abc import Iterable
 from contextlib import suppress
-from datetime import date, datetime, time
+from datetime import date, datetime
 
 _TIME = re.compile(r"[T ,]+\d{1,2}:\d\d.*$", re.IGNORECASE)
+_CLOCK = re.compile(r"(?<![\d:+-])([01]?\d|2[0-3])[:h]([0-5]\d)[\d:.]*\s*(?:([ap])\.?m\b)?")
 _WEEKDAY = re.compile(r"^(mon|tue|wed|thu|fri|sat|sun)[a-z]*\W+", re.IGNORECASE)
 _CLEAR = ("%Y %m %d", "%d %b %Y", "%d %B %Y", "%b %d %Y", "%B %d %Y", "%d %b %y", "%Y %b %d")
 _ORDERS = {
@@ -29,13 +30,12 @@ def parse_dates(cells: Iterable[str], day_first: bool | None) -> dict[str, list[
     }
 
 
-def time_in(cell: str) -> time | None:
-    """The time of day that a cell holds, to the minute. Midnight is how programs write none."""
-    found = re.search(r"(?<![\d:+-])([01]?\d|2[0-3]):([0-5]\d)[\d:.]*\s*([ap])?", cell.lower())
-    if not found:
-        return None
+def time_in(cell: str) -> str:
+    """The time of day that a cell holds, as "21:30"; or else nothing."""
+    if not (found := _CLOCK.search(cell.lower())):
+        return ""
     hour = int(found[1]) % 12 + 12 * (found[3] == "p") if found[3] else int(found[1])
-    return time(hour, int(found[2])) if hour or int(found[2]) else None
+    return f"{hour:02}:{found[2]}"
 
 
 def _readings(cell: str) -> dict[str, date]:

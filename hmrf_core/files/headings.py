@@ -31,6 +31,7 @@ METHOD = ("method", "surveymethod")
 NOTE = ("note", "notes", "comment", "comments", "remark", "remarks")
 SPECIES = ("species", "taxon", "scientificname")
 BATCH = ("batch",)
+ROUND = ("round",)
 OLD = ("old",)
 
 FROM = ("from", "fromid", "fromsite", "source", "origin", "upstream", "focal")

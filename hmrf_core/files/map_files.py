@@ -27,11 +27,12 @@ def map_bytes(
     layer: str | None = None,
     class_number: int | None = None,
     method: Method | Literal["auto"] = "auto",
+    visits: bool = True,
 ) -> bytes:
     """The maps in one of `MAP_FORMATS`.
 
     Tables hold all maps. So do a GeoTIFF and a PDF, unless `layer` names one. A PNG shows
-    `layer`, or else the probability.
+    `layer`, or else the probability. With `visits`, a PNG or PDF marks the visited sites.
     """
     check_format(format, MAP_FORMATS)
     if MAP_FORMATS[format].needs_crs:
@@ -47,7 +48,7 @@ def map_bytes(
     if format in ("png", "pdf"):
         from hmrf_core.charts.printed import printed_bytes
 
-        return printed_bytes(posterior, format, layer, class_number)
+        return printed_bytes(posterior, format, layer, class_number, visits)
     from hmrf_core.files.writers.layers import layer_bytes
 
     sites = posterior.state.setup.sites

@@ -43,13 +43,17 @@ def _is_export(path: Path) -> bool:
 
 
 def _is_recorded_list(path: Path, survey: Survey) -> bool:
-    """Whether this is a site list or field sheet whose results and notes are all in the log."""
+    """Whether this is a site list or field sheet with nothing added that the log lacks."""
     from hmrf_core.files import catalogue, headings
     from hmrf_core.files.results import read_results
+    from hmrf_core.files.site_lists import OUR_COLUMNS
     from hmrf_core.files.uploads import files_of
 
     layers = list(catalogue.readable(catalogue.layers_in(files_of(path))).values())
     if len(layers) != 1 or (table := layers[0].table).columns[:2] != ["order", "site_id"]:
+        return False
+    read = headings.RESULT + headings.DATE + headings.TIME + headings.OBSERVER + headings.NOTE
+    if set(table.columns) - {*OUR_COLUMNS, *survey.sites.columns, *table.matching(read)}:
         return False
     visits = read_results(path, survey).visits
     notes = {note for name in table.matching(headings.NOTE) for note in table.text(name) if note}

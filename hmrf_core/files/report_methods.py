@@ -55,7 +55,7 @@ def _area(state: State) -> str:
 def _visits(state: State) -> Iterator[str]:
     visits = state.log.standing.visits.values()
     observed = [visit for visit in visits if isinstance(visit.result, int)]
-    if made := [visit for visit in observed if not visit.old]:
+    if made := state.log.standing.made:
         dates = sorted({visit.date for visit in made if visit.date})
         span = f" from {dates[0]} to {dates[-1]}" if dates else ""
         span = f" on {dates[0]}" if len(dates) == 1 else span

@@ -53,9 +53,10 @@ def read_results(
         "site_id": site_ids_of(reading, chosen, survey.sites, as_crs(crs)),
         "result": reading.parse(column, partial(_result, survey.settings.classes)),
         "date": _dates(reading, day_first),
-        "time": reading.parse(table.find(headings.TIME + headings.DATE), time_in),
+        "time": _times(reading),
         "method": reading.parse(table.find(headings.METHOD), partial(_method, survey)),
         "batch": reading.parse(table.find(headings.BATCH), _batch),
+        "round": reading.parse(table.find(headings.ROUND), str),
         "observer": reading.parse(table.find(headings.OBSERVER), str),
         "note": reading.parse(table.find(headings.NOTE), str),
         "old": reading.parse(table.find(headings.OLD), lambda cell: old or parse_yes(cell)),
@@ -124,6 +125,14 @@ def _batch(cell: str) -> int | None:
     if not (whole := re.fullmatch(r"([0-9]{1,9})([.,]0+)?", cell)):
         raise InputError(f"The batch {cell!r} is no whole number. Correct it, or leave it blank.")
     return int(whole[1])
+
+
+def _times(reading: Reading) -> list[str]:
+    """A time of its own may be any text, such as "dusk". After a date, midnight means none."""
+    if column := reading.table.find(headings.TIME):
+        return reading.parse(column, lambda cell: time_in(cell) or cell)
+    dates = reading.table.find(headings.DATE)
+    return reading.parse(dates, lambda cell: time_in(cell).removeprefix("00:00"))
 
 
 def _dates(reading: Reading, day_first: bool | None) -> list[date | None]:

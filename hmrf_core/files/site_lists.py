@@ -23,13 +23,17 @@ LIST_FORMATS = formats("csv", "xlsx", "gpkg", "geojson", "zip", "gpx", "kml") | 
 
 Stops = Plan | Sequence[Stop]
 
+OUR_COLUMNS = (
+    *("order", "site_id", "x", "y", "batch", "day", "crew", "method", "round"),
+    *("inclusion_probability", "longitude", "latitude", "crs"),
+)
+
 _TO_FILL_IN = ("result", "date", "observer", "note")
 
 
 def site_table(survey: Survey, stops: Stops) -> pd.DataFrame:
     """order, site_id, x, y, those of our columns that apply, and then the user's own."""
-    sites = _setup(survey, stops).sites
-    return _with_theirs(_our_columns(sites, stops), sites)
+    return _with_theirs(_our_columns(survey, stops), _setup(survey, stops).sites)
 
 
 def site_list_bytes(survey: Survey, stops: Stops, format: str, batch: int | None = None) -> bytes:
@@ -40,7 +44,7 @@ def site_list_bytes(survey: Survey, stops: Stops, format: str, batch: int | None
     check_format(format, LIST_FORMATS)
     setup = _setup(survey, stops)
     check_placed(setup.sites, format)
-    ours = _our_columns(setup.sites, stops, batch)
+    ours = _our_columns(survey, stops, batch)
     if format in SHEET_FORMATS:
         return _field_sheet(setup, ours, format)
     if format == "gpx":
@@ -70,18 +74,24 @@ def _setup(survey: Survey, stops: Stops) -> Setup:
     return stops.setup if isinstance(stops, Plan) else survey.state.setup
 
 
-def _our_columns(sites: Sites, given: Stops, batch: int | None = None) -> pd.DataFrame:
+def _our_columns(survey: Survey, given: Stops, batch: int | None = None) -> pd.DataFrame:
+    sites = _setup(survey, given).sites
     stops = given.stops if isinstance(given, Plan) else given
     stops = [stop.replace(batch=batch) for stop in stops] if batch else stops
     site_ids = [stop.site_id for stop in stops]
     xy = sites.xy[sites.rows(site_ids)]
     table = pd.DataFrame(
-        {"order": range(1, len(stops) + 1), "site_id": pd.array(site_ids, "string")}
+        {
+            "order": [stop.order or place for place, stop in enumerate(stops, 1)],
+            "site_id": pd.array(site_ids, "string"),
+        }
     )
     table["x"], table["y"] = xy.T
     for name in ("batch", "day", "crew", "method"):
         if any(values := [getattr(stop, name) for stop in stops]):
             table[name] = pd.array(values)
+    if "batch" not in table:
+        table["round"] = len(survey.state.log.entries) + 1
     if isinstance(given, Plan) and given.inclusion_probabilities is not None:
         table["inclusion_probability"] = given.inclusion_probabilities
     if sites.crs is not None:

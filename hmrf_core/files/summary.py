@@ -20,7 +20,7 @@ def campaign_figures(state: State) -> Figures:
     sites, standing = state.setup.sites, state.log.standing
     visits = standing.visits.values()
     observed = [visit for visit in visits if isinstance(visit.result, int)]
-    made = [visit for visit in observed if not visit.old]
+    made = standing.made
     visited = f"{len(made):,} at {counted(len({visit.site_id for visit in made}), 'site')}"
     if old := len(observed) - len(made):
         visited += f", and {counted(old, 'old record')}"

@@ -10,6 +10,8 @@ from hmrf_core.files.site_lists import LIST_FORMATS, site_list_bytes
 from hmrf_core.survey import Survey
 from hmrf_core.ui.jobs import compute
 
+_PARTS = {"batch": "All batches", "day": "All days", "crew": "All crews"}
+
 
 def offer(
     name: str, inputs: object, make: Callable[[], bytes | str], suffix: str, part: str = ""
@@ -28,7 +30,7 @@ def offer(
 
 
 def offer_site_list(survey: Survey, sites: Plan | Sequence[Stop]) -> None:
-    """A plan or the pending stops, in the format and for the crew that the user picks."""
+    """A plan or the pending stops, whole or for one batch, day or crew."""
     stops = sites.stops if isinstance(sites, Plan) else sites
     chosen = st.selectbox(
         "Format",
@@ -38,20 +40,27 @@ def offer_site_list(survey: Survey, sites: Plan | Sequence[Stop]) -> None:
         persist_state="session",
         help="GPX and KML are for GPS units. A field sheet is filled in and imported as it is.",
     )
-    crews = sorted({stop.crew for stop in stops if stop.crew})
-    crew = None
-    if len(crews) > 1:
-        crew = st.selectbox(
-            "Crew",
-            [None, *crews],
-            format_func=lambda crew: f"Crew {crew}" if crew else "All crews",
-            help="One file per crew puts only its own route on its GPS unit.",
-        )
-    listed = [stop for stop in stops if stop.crew == crew] if crew else sites
+    listed, name = sites, []
+    for part, everything in _PARTS.items():
+        if number := _choose_part(part, everything, stops):
+            listed = stops = [stop for stop in stops if getattr(stop, part) == number]
+            name.append(f"{part}-{number}")
     offer(
         "sites",
         (survey.state, listed, chosen),
         lambda: site_list_bytes(survey, listed, chosen),
         LIST_FORMATS[chosen].suffix,
-        f"crew-{crew}" if crew else "sites",
+        "-".join(name) or "sites",
+    )
+
+
+def _choose_part(part: str, everything: str, stops: Sequence[Stop]) -> int | None:
+    numbers = sorted({getattr(stop, part) for stop in stops} - {None})
+    if len(numbers) < 2:
+        return None
+    return st.selectbox(
+        part.title(),
+        [None, *numbers],
+        format_func=lambda number: f"{part.title()} {number}" if number else everything,
+        help=f"A file for one {part} puts only its own routes on a GPS unit.",
     )

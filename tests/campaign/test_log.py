@@ -213,7 +213,7 @@ def test_the_time_of_day_tells_visits_apart_and_the_spelling_of_a_name_does_not(
     survey = survey_of()
     for time, observer in [("08:00", "A. Lee"), ("21:00", "A. Lee"), ("21:00", "a lee")]:
         survey.import_visits(rows((1, 0), date="2026-05-01", time=time, observer=observer))
-    assert [visit.time.hour for visit in survey.visits.values()] == [8, 21]
+    assert [visit.time for visit in survey.visits.values()] == ["08:00", "21:00"]
 
 
 def test_a_part_of_an_undated_file_is_ambiguous():
@@ -313,6 +313,58 @@ def test_a_correction_that_changes_nothing_is_not_logged():
 def test_the_same_sites_may_be_given_their_crs_later():
     survey = hmrf.Survey(hmrf.grid(3, 3, 10, origin=(500_000, 4_000_000)))
     survey.record({"S0005": 1})
-    placed = hmrf.grid(3, 3, 10, origin=(500_000, 4_000_000), crs=32631)
+    placed = hmrf.grid(3, 3, 10, origin=(510_000, 4_000_000), crs=32631)
     survey.change(lambda state: with_sites(state, placed))
     assert (survey.sites.crs.to_epsg(), results(survey)) == (32631, [("S0005", 1)])
+
+
+def test_a_pending_revisit_is_not_taken_for_an_earlier_file():
+    survey = survey_of()
+    survey.import_visits(rows((1, 0)))
+    survey.send(survey.assess(["S0001"]))
+    for _ in range(2):
+        survey.import_visits(rows((1, 0)))
+    assert (len(survey.visits), survey.pending) == (2, [])
+
+
+def test_a_site_without_access_may_be_visited_later_on_the_same_sheet():
+    survey = survey_of()
+    survey.send(survey.assess(["S0001"]))
+    survey.record({"S0001": "no access"}, date="2026-05-01")
+    survey.import_visits(rows((1, 1), batch=1, date="2026-05-08"))
+    assert results(survey) == [("S0001", "no access"), ("S0001", 1)]
+
+
+def test_a_pending_batchs_sheet_is_not_taken_as_old_records():
+    survey = survey_of()
+    survey.send(survey.assess(["S0001"]))
+    with pytest.raises(hmrf.InputError, match="no old records"):
+        survey.import_visits(rows((1, 1), batch=1, old=True))
+
+
+def test_imports_are_known_by_their_new_ids_after_a_change_of_sites():
+    survey = hmrf.Survey(field(west=0), detection=0.8)
+    survey.import_visits(rows((10, 1), date="2026-05-01"))
+    survey.change(lambda state: with_sites(state, field(west=0, cell_size=20)))
+    survey.import_visits(rows((5, 1), (10, 1), date="2026-05-01"))
+    assert results(survey) == [("S0005", 1), ("S0010", 1)]
+
+
+def test_a_late_sheet_calls_for_replacements_until_more_sites_are_sent():
+    survey = survey_of()
+    for site in ("S0001", "S0002"):
+        survey.send(survey.assess([site]))
+    survey.record({"S0001": "no access"})
+    assert [stop.site_id for stop in survey.state.log.lost_stops] == ["S0001"]
+    survey.send(survey.plan(1))
+    assert not survey.state.log.lost_stops
+
+
+@pytest.mark.parametrize("day_hours", [None, 4])
+def test_a_sample_picked_by_hand_pays_for_its_travel(day_hours):
+    sent, unsent = travelling(day_hours), travelling(day_hours)
+    stops = sent.send(sent.assess(["S0006", "S0031", "S0005"]))
+    unsent.record({stop.site_id: 0 for stop in stops})
+    assert sent.remaining == pytest.approx(unsent.remaining)
+    sent.recall()
+    assert sent.remaining == pytest.approx(8)

@@ -313,3 +313,24 @@ def test_a_site_list_with_added_results_stays_until_it_is_recorded(run, project,
         assert "would be lost" in run(command, 1).err
     run("record p.hmrf next.csv")
     run(line)
+
+
+def test_a_daily_loop_through_one_file_records_every_revisit(run, tmp_path):
+    run("new p.hmrf --grid 1x2 --budget 6 --detection 0.5")
+    for _ in range(6):
+        run("plan p.hmrf --size 1 -o day.csv")
+        pd.read_csv("day.csv").assign(result=0).to_csv("day.csv", index=False)
+        assert "Recorded 1 visit" in run("record p.hmrf day.csv").err
+        assert "Recorded 0 visits" in run("record p.hmrf day.csv").err
+    pd.read_csv("day.csv").assign(depth=1.5).to_csv("day.csv", index=False)
+    assert "would be lost" in run("map p.hmrf -o day.csv", 1).err
+
+
+def test_a_stop_keeps_its_number_in_later_lists(run, project):
+    first, *rest = project.send(project.plan(3))
+    project.record({first.site_id: 0})
+    table = run("pending p.hmrf").table
+    assert table[["order", "site_id"]].values.tolist() == [
+        [2, rest[0].site_id],
+        [3, rest[1].site_id],
+    ]

@@ -131,3 +131,10 @@ def test_the_extension_picks_the_format(tmp_path):
         export_format(tmp_path / "map.shp", MAP_FORMATS)
     with pytest.raises(hmrf.InputError, match="no folder"):
         export_format(tmp_path / "none" / "map.csv", MAP_FORMATS)
+
+
+def test_a_picture_can_leave_the_visits_out():
+    survey = visited(small_survey())
+    for visits in (True, False):
+        picture = Image.open(io.BytesIO(map_bytes(survey, "png", visits=visits))).convert("RGB")
+        assert ((0xD8, 0x1B, 0x60) in {colour for _, colour in picture.getcolors(2**24)}) == visits

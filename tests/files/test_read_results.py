@@ -180,8 +180,8 @@ def test_results_for_several_species_are_refused(survey):
 
 
 def test_times_of_day_are_kept(survey):
-    cells = ["21:30", "2026-05-01T21:30:10+02:00", "9:30 PM", "2026-05-01 00:00", "dusk"]
-    assert list(map(str, column_of(survey, "time", cells))) == ["21:30:00"] * 3 + ["None"] * 2
+    cells = ["21:30", "2026-05-01T21:30:10+02:00", "9:30 PM", "21h30", "21:30 approx", "dusk"]
+    assert column_of(survey, "time", cells) == ["21:30"] * 5 + ["dusk"]
 
 
 def test_a_sheet_from_another_grid_is_refused(survey):

@@ -81,7 +81,9 @@ def _replacements(survey: Survey) -> Plan | None:
     with st.container(border=True):
         plan = next_plan(survey, "replacements", None, partial(survey.plan, len(lost)))
         offer = f"In their place: {listed(plan.site_ids)}." if plan else ""
-        say(f"{counted(len(lost), 'site')} of the last batch could not be surveyed. {offer}")
+        say(f"{counted(len(lost), 'site')} could not be surveyed. {offer}")
+        if plan and (travel := survey.settings.travel) and travel.day_hours:
+            st.caption("They make a route of their own. Or leave them to the next day's plan.")
         if plan:
             send_button(survey, plan, "Send out replacements")
     return plan
@@ -110,11 +112,13 @@ def _results_table(survey: Survey) -> None:
     say(f"Type a result, then Tab: {', '.join([*classes, NO_ACCESS, NOT_HABITAT])}.")
     boxes, pages = st.grid(3, min_column_width=110, key="results"), -(-len(stops) // _PER_PAGE)
     first = (st.pagination(pages) - 1) * _PER_PAGE if pages > 1 else 0
-    for number, stop in list(enumerate(stops, 1))[first : first + _PER_PAGE]:
+    several = stops[0].batch != stops[-1].batch
+    for stop in stops[first : first + _PER_PAGE]:
         visit = logged.get((stop.site_id, stop.batch))
         shown = _unsaved().get(stop) or (result_name(visit.result, classes) if visit else "")
         boxes.text_input(
-            plain(f"{number}. {stop.site_id}") + " :red[not saved]" * (stop in _unsaved()),
+            plain(f"{stop.order}. {stop.site_id}" + f" (batch {stop.batch})" * several)
+            + " :red[not saved]" * (stop in _unsaved()),
             shown,
             placeholder=(stop.method and f"by {stop.method}") if stop in pending else "done",
             disabled=not visit and stop not in pending,

@@ -23,7 +23,7 @@ def standing(survey: Survey) -> Standing | None:
     tally, ready = row(), foreseen(survey)
     work = (lambda: ready.standing) if ready else partial(Standing.of, survey)
     now = compute("standing", survey.state, work, "Mapping", patience=_PATIENCE)
-    tally.metric("Visits", f"{len(survey.visits):,}")
+    tally.metric("Visits", f"{len(survey.state.log.standing.made):,}")
     if (left := survey.remaining) is not None:
         unit = survey.settings.unit
         tally.metric(f"{unit.title()} left", f"{round(left, 1):,.10g}")
