@@ -10,7 +10,8 @@ from hmrf_core.ui.site_facts import site_facts
 
 survey = session.required_survey()
 with header("Maps", "compare", "Compare strategies"):
-    marks = visit_marks(survey) if st.toggle("Show visits", value=True) else []
+    visits = st.toggle("Show visits", value=True, help="On the screen, and in a PNG or PDF.")
+    marks = visit_marks(survey) if visits else []
 view, panel = stage()
 
 with panel:
@@ -23,7 +24,7 @@ with view:
     show_map(survey.sites, layer, marks, details=site_facts(survey, posterior))
 
 with panel:
-    fold("Download the maps", "download", reading.export, survey, choice)
+    fold("Download the maps", "download", reading.export, survey, choice, visits)
     fold("Download a report", "description", reading.report, survey)
     fold("Inference", "tune", reading.inference, survey, posterior)
 

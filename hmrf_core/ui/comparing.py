@@ -23,14 +23,15 @@ _SUMMARIES = {
 
 
 def truth_column(survey: Survey, key: str) -> str | None:
-    return st.selectbox(
+    column = st.selectbox(
         "Truth",
-        [None, *survey.sites.columns],
+        ["", *survey.sites.columns],
         format_func=lambda name: f"Column {name}" if name else "Simulated from the model",
         key=key,
         persist_state="session",
         help="Simulate the true map, or replay a census that a column of the sites holds.",
     )
+    return column or None
 
 
 def ask(survey: Survey) -> None:

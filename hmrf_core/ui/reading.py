@@ -82,7 +82,11 @@ def summary(survey: Survey, posterior: Posterior, choice: Choice) -> None:
     if not posterior.converged:
         st.warning("The computation did not settle, so take these chances as rough.")
     if choice.layer == "treatment":
-        st.caption(f"Treat {counted(int(posterior.treat.sum()), 'site')} of {len(survey.sites):,}.")
+        problem = survey.state.problem
+        treat = posterior.treat[problem.layout.rows[survey.state.setup.problem.mapped]]
+        st.caption(f"Treat {counted(int(treat.sum()), 'site')} of {len(treat):,}.")
+    if survey.settings.mapped is not None:
+        st.caption("Pale sites lie outside the region to be mapped, and are not counted.")
     if choice.layer == "mpe":
         proven = "This is proven to be" if posterior.mpe_proven else "This may fall short of"
         st.caption(f"{proven} the most probable map.")
@@ -102,7 +106,7 @@ def inference(survey: Survey, posterior: Posterior | None) -> None:
         say(f"In use: {_METHODS[posterior.method]}, on {counted(len(survey.visits), 'visit')}.")
 
 
-def export(survey: Survey, choice: Choice) -> None:
+def export(survey: Survey, choice: Choice, visits: bool) -> None:
     chosen = st.selectbox(
         "Format",
         list(MAP_FORMATS),
@@ -112,9 +116,9 @@ def export(survey: Survey, choice: Choice) -> None:
         help="A PNG shows the map that you see. The other formats hold all the maps.",
     )
     wanted = choice if chosen == "png" else Choice("", None, choice.method)
-    work = partial(map_bytes, survey, chosen, wanted.layer or None, *wanted[1:])
+    work = partial(map_bytes, survey, chosen, wanted.layer or None, *wanted[1:], visits)
     suffix = MAP_FORMATS[chosen].suffix
-    offer("maps", (survey.state, chosen, wanted), work, suffix, wanted.layer or "maps")
+    offer("maps", (survey.state, chosen, wanted, visits), work, suffix, wanted.layer or "maps")
 
 
 def report(survey: Survey) -> None:

@@ -69,12 +69,13 @@ def show(survey: Survey) -> tuple[Layer, Picker | None]:
 
 
 def _zone_layer(survey: Survey) -> Layer:
-    zones, names = np.zeros(len(survey.sites), int), ["no zone"]
-    for number, (name, zone) in enumerate(survey.settings.zones.items(), 1):
-        mask = zone.mask(survey.sites)
-        zones[mask] = number
-        names.append(f"{name} ({counted(int(mask.sum()), 'site')})")
-    return class_layer("", zones, names)
+    zones = survey.settings.zones
+    numbers = np.zeros(len(survey.sites), int)
+    for number, zone in enumerate(zones.values(), 1):
+        numbers[zone.mask(survey.sites)] = number
+    sizes = np.bincount(numbers, minlength=len(zones) + 1)[1:].tolist()
+    names = [f"{name} ({counted(size, 'site')})" for name, size in zip(zones, sizes, strict=True)]
+    return class_layer("", numbers, ["no zone", *names])
 
 
 def _change(setting: Setting, change: Callable[[Selection], Selection]) -> None:

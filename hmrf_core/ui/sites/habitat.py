@@ -28,7 +28,9 @@ def show(survey: Survey) -> Layer | None:
     with st.container():
         if len(sites.columns.columns):
             help = "Name the columns that the model should use under Model, Pattern and habitat."
-            column = st.selectbox("Show a column", list(sites.columns), key="column", help=help)
+            used = getattr(survey.settings.model, "covariates", ())
+            names = sorted(sites.columns, key=lambda name: name not in used)
+            column = st.selectbox("Show a column", names, key="column", help=help)
     uploads = multiple_uploader(
         "Add a habitat raster (covariate)",
         "A GeoTIFF of numbers or categories, with its .aux.xml if it has one. The model learns "

@@ -27,17 +27,21 @@ _RULES = {
 def show(survey: Survey) -> None:
     setting, layout = Setting(survey.settings)["neighbourhood"], survey.state.setup.layout
     rule = setting.value.rule
+    if rule == "list":  # Kept while other rules are tried.
+        st.session_state.listed = setting.value
 
     def save(rule: str) -> None:
+        if rule == "list":
+            return setting.save(st.session_state.listed)
         distance = float(f"{1.5 * layout.spacing:.2g}") if rule == "distance" else None
-        setting.save(Neighbourhood(rule=rule, distance=distance))
+        return setting.save(Neighbourhood(rule=rule, distance=distance))
 
     bound.choice(
         setting["rule"],
         "Neighbours are (neighbourhood)",
         "Neighbours tend to be alike, so a visit says something about them. Automatic links "
         "sites that share an edge, and scattered sites to those around them.",
-        _RULES | ({"list": "The pairs in a list"} if rule == "list" else {}),
+        _RULES | ({"list": "The pairs in a list"} if "listed" in st.session_state else {}),
         save,
     )
     if rule == "nearest":

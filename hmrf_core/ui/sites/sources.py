@@ -63,20 +63,25 @@ def plain_grid(old: Sites | None) -> Candidate:
         rows = st.number_input("Rows", 1, value=20, help="Cells from north to south.")
         cols = st.number_input("Columns", 1, value=20, help="Cells from west to east.")
     size, shape = _cells(10.0)
-    crs, origin = _place("south-west corner", old)
-    inputs = rows, cols, size, shape, crs, origin
+    if (place := _place("south-west corner", old)) is None:
+        return Candidate(None, "grid")
+    inputs = rows, cols, size, shape, *place
     return Candidate(compute("sites", inputs, partial(grid, *inputs), "Making the grid"), "grid")
 
 
 def drawn_area(old: Sites | None) -> Candidate:
     st.caption("Click the corners of your area on the map. Drag to move it, and scroll to zoom.")
     size, shape = _cells(20.0)
-    crs, extent = (old.crs, _widened(old.bounds)) if old else _blank_ground()
-    ground, corners = st.session_state.get("corners", (None, None))
-    corners = corners if ground == (crs, extent) else np.empty((0, 2))
+    ground = (old.crs, _widened(old.bounds)) if old else _blank_ground()
+    if ground is None:
+        return Candidate(None, "area")
+    crs, extent = ground
+    # An outline that is begun moves along when the place is given or changed.
+    drawn_on, corners = st.session_state.get("corners", (extent, np.empty((0, 2))))
+    corners = corners + np.subtract(extent[:2], drawn_on[:2])
 
     def keep(corners: Floats) -> None:
-        st.session_state.corners = (crs, extent), corners
+        st.session_state.corners = extent, corners
 
     sites = None
     if len(corners) >= 3:
@@ -85,8 +90,10 @@ def drawn_area(old: Sites | None) -> Candidate:
     return Candidate(sites, "area", sketch=Sketch(crs, extent, corners, keep))
 
 
-def _blank_ground() -> tuple[CRS | None, Bounds]:
-    crs, (x, y) = _place("centre", None)
+def _blank_ground() -> tuple[CRS | None, Bounds] | None:
+    if (place := _place("centre", None)) is None:
+        return None
+    crs, (x, y) = place
     x, y = (x, y) if crs else (400.0, 300.0)
     return crs, (x - 400, y - 300, x + 400, y + 300)
 
@@ -105,21 +112,22 @@ def _cells(start: float | None) -> tuple[Any, Any]:
         return size, st.selectbox("Shape", ["square", "hexagon"], help=help)
 
 
-def _place(part: str, old: Sites | None) -> tuple[CRS | None, tuple[float, float]]:
-    """Where on the Earth a new area lies, as a point in its UTM zone; if not given, nowhere."""
+def _place(part: str, old: Sites | None) -> tuple[CRS | None, tuple[float, float]] | None:
+    """Where a new area lies, as a point in its UTM zone: nowhere if not given, None if mistyped."""
     text = st.text_input(
         f"Latitude, longitude of the {part} (optional)",
         placeholder="such as 43.60, 1.44",
         help="With a place on the Earth, you get a basemap and files for GPS units.",
     )
+    if not text.strip():
+        return (old.crs, old.bounds[:2]) if old else (None, (0.0, 0.0))
     with faults_shown():
-        if text.strip():
-            latitude, longitude = _degrees(text)
-            zone = int((longitude + 180) // 6) % 60 + 1
-            crs = CRS.from_epsg((32600 if latitude >= 0 else 32700) + zone)
-            x, y = convert((longitude, latitude), WGS84, crs)[0].round().tolist()
-            return crs, (x, y)
-    return (old.crs, old.bounds[:2]) if old else (None, (0.0, 0.0))
+        latitude, longitude = _degrees(text)
+        zone = int((longitude + 180) // 6) % 60 + 1
+        crs = CRS.from_epsg((32600 if latitude >= 0 else 32700) + zone)
+        x, y = convert((longitude, latitude), WGS84, crs)[0].round().tolist()
+        return crs, (x, y)
+    return None
 
 
 def _degrees(text: str) -> tuple[float, float]:

@@ -49,7 +49,7 @@ class SiteMap {
     if (data.tool !== "outline" || data.ground !== this.data?.ground || this.data.tool !== "outline") {
       this.corners = data.corners;
     }
-    Object.assign(this, { data, send });
+    Object.assign(this, { data, send, key: `${data.ground} ${data.size === "small"}` });
     Object.assign(this.root.dataset, { tool: data.tool, size: data.size, kind: data.kind });
     this.root.setAttribute("aria-label", `Map: ${data.legend?.title ?? "sites"}`);
     this.parts.basemap.hidden = !data.located;
@@ -76,14 +76,14 @@ class SiteMap {
   /** [west, south, east, north] in map units, with square pixels. */
   bounds() {
     const [width, height] = this.size;
-    const { x, y, unit } = views.get(this.data.ground) ?? this.whole();
+    const { x, y, unit } = views.get(this.key) ?? this.whole();
     const [dx, dy] = [(unit * width) / 2, (unit * height) / 2];
     return [x - dx, y - dy, x + dx, y + dy];
   }
 
   /** Map units per pixel. */
   unit() {
-    return (views.get(this.data.ground) ?? this.whole()).unit;
+    return (views.get(this.key) ?? this.whole()).unit;
   }
 
   whole() {
@@ -96,12 +96,12 @@ class SiteMap {
   }
 
   look(view) {
-    views.set(this.data.ground, view);
+    views.set(this.key, view);
     this.draw();
   }
 
   zoom(factor) {
-    const view = views.get(this.data.ground) ?? this.whole();
+    const view = views.get(this.key) ?? this.whole();
     this.look({ ...view, unit: view.unit / factor });
   }
 
@@ -214,7 +214,7 @@ class SiteMap {
   moved() {
     const [[west, east], [south, north]] = ["xaxis", "yaxis"].map((a) => this.plot.layout[a].range);
     const unit = (east - west) / this.size[0];
-    views.set(this.data.ground, { x: (west + east) / 2, y: (south + north) / 2, unit });
+    views.set(this.key, { x: (west + east) / 2, y: (south + north) / 2, unit });
     this.turn++;
     clearTimeout(this.settling);
     this.settling = setTimeout(() => this.draw(), SETTLE_MS);
