@@ -3,7 +3,7 @@
 A peer is a module with a function `prepare(log_potentials, beta, steps)`, for a square grid with
 log potentials (side, side, classes). It does the set-up and returns the job to time. Peers run
 in this interpreter if they are installed here, or else in one of those that the environment
-variable HMRF_PEER_PYTHONS lists. docs/inference.md says how to install them.
+variable HMRF_PEER_PYTHONS lists. docs/benchmarks/speed.md says how to install them.
 """
 
 import os

@@ -71,7 +71,9 @@ class Server:
 
     def start(self):
         command = [sys.executable, *self.command]
-        self.process = subprocess.Popen(command, env=self.environment, cwd=self.projects)
+        self.process = subprocess.Popen(
+            command, env=self.environment, cwd=self.projects, stdout=subprocess.DEVNULL
+        )
         deadline = time.monotonic() + PATIENCE / 1000
         while not self._listening():
             assert self.process.poll() is None, "the server stopped"
