@@ -28,11 +28,10 @@ with view:
     planning.plan_map(survey, plan, tool)
 
 if plan is not None:
-    if len(plan):
-        with take_away:
+    with take_away:
+        if len(plan):
             fold("Download or send out", "download", planning.take_away, survey, plan)
-    else:
-        with take_away:
+        else:
             planning.sent_out(survey)
     with worth:
         planning.worth(plan)

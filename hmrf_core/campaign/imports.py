@@ -25,14 +25,13 @@ def sort_out(log: Log, rows: Sequence[Visit]) -> tuple[list[Visit], list[Visit]]
 
 def _with_todays_ids(log: Log) -> list[Entry]:
     """The entries in force, with their visits carried along by any change of sites."""
-    numbered = [visit for entry in log.entries for visit in entry.visits]
     entries: list[Entry] = []
     for entry in log.in_force.values():
         if entry.action != "move":
             entries.append(entry)
             continue
         moves = zip(entry.removed, entry.visits, strict=True)
-        ids = {numbered[number - 1].site_id: visit.site_id for number, visit in moves}
+        ids = {log.visit(number).site_id: visit.site_id for number, visit in moves}
         entries = [
             one.replace(visits=_renamed(one.visits, ids), known=_renamed(one.known, ids))
             for one in entries
@@ -131,9 +130,8 @@ def _known_by_file(
 
 
 def _corrections(log: Log) -> list[Correction]:
-    numbered = [visit for entry in log.entries for visit in entry.visits]
     return [
-        (_bare([numbered[number - 1] for number in entry.removed]), _bare(entry.visits))
+        (_bare([log.visit(number) for number in entry.removed]), _bare(entry.visits))
         for entry in log.in_force.values()
         if entry.action == "correct"
     ]

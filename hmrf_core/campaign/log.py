@@ -72,6 +72,11 @@ class Standing:
         return [v for v in self.visits.values() if isinstance(v.result, int) and not v.old]
 
     @property
+    def old_records(self) -> list[Visit]:
+        """The records from before the campaign that found a class."""
+        return [v for v in self.visits.values() if isinstance(v.result, int) and v.old]
+
+    @property
     def last_site(self) -> str | None:
         """Where the latest visit was made or is to be made."""
         return self.trail[-1].site_id if self.trail else None
@@ -103,6 +108,14 @@ class Log:
     def add(self, entry: Entry) -> Self:
         return type(self)((*self.entries, entry))
 
+    def visit(self, number: int) -> Visit:
+        """The visit that was entered under this number, whether or not it still stands."""
+        return self._entered[number - 1]
+
+    @cached_property
+    def _entered(self) -> list[Visit]:
+        return [visit for entry in self.entries for visit in entry.visits]
+
     @cached_property
     def in_force(self) -> dict[int, Entry]:
         """The entries that are not undone, by their place."""
@@ -129,8 +142,8 @@ class Log:
                 visits.update(added)
                 if entry.removed:
                     trail.correct(entry.removed, added)
-                for number, visit in () if entry.removed else added.items():
-                    if not visit.old:
+                for number, visit in added.items():
+                    if not (visit.old or entry.removed):
                         pending.pop(visit.site_id, None)
                         trail.arrive(number, visit.site_id)
                 for stop in entry.sent:

@@ -40,10 +40,11 @@ def with_sites(state: State, sites: Sites) -> State:
 
 def _shift(old: Sites, new: Sites) -> Floats | None:
     """If these are the same sites, how far they have moved by being given a place on Earth."""
-    if old.crs not in (None, new.crs) or list(old.ids) != list(new.ids):
+    if old.crs not in (None, new.crs) or len(old) != len(new):
         return None
     shift = (new.xy[0] - old.xy[0]) * (old.crs != new.crs)
-    return shift if np.allclose(old.xy + shift, new.xy, rtol=1e-12, atol=0) else None
+    same = np.allclose(old.xy + shift, new.xy, rtol=1e-12, atol=0) and old.ids == new.ids
+    return shift if same else None
 
 
 def _places(site_ids: Sequence[str], old: Sites, new: Sites) -> Ints:

@@ -8,12 +8,12 @@ import pandas as pd
 from pydantic import model_validator
 
 from hmrf_core.arrays import Mask
+from hmrf_core.campaign.visits import NO, YES
 from hmrf_core.errors import InputError, listed
 from hmrf_core.frozen import Frozen
 from hmrf_core.sites.sites import Sites
 
-_YES = ("1", "yes", "y", "true", "x")
-_NO = ("0", "no", "n", "false", "")
+_YES = (*YES, "x")
 
 
 class Selection(Frozen):
@@ -48,7 +48,7 @@ class Selection(Frozen):
             raise InputError(
                 f"Column {self.column!r} never holds {listed(absent)}. Use one of {listed(words)}."
             )
-        if not wanted and (unclear := [word for word in words if word not in _YES + _NO]):
+        if not wanted and (unclear := [word for word in words if word not in _YES + NO]):
             raise InputError(
                 f"Column {self.column!r} must say yes or no, but holds {listed(unclear)}. "
                 "Name the values that select a site."

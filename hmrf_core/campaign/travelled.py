@@ -25,7 +25,7 @@ def unplanned_metres(state: State, visits: Sequence[Visit]) -> float:
     for day in dict.fromkeys(map(_day, new)):
         earlier = _on(standing, day)
         later = earlier + [visit for visit in new if _day(visit) == day]
-        metres += _cover(state, later) - _cover(state, earlier)
+        metres += _added(state, earlier, later)
     return metres
 
 
@@ -37,16 +37,13 @@ def with_travel(state: State, entry: Entry) -> Entry:
     before, after = state.log.standing, state.log.add(entry).standing
     if fleet.day_hours is None:
         return entry.replace(metres=_walk(state, after.trail) - _walk(state, before.trail))
-    metres, days = 0.0, set()
-    for standing, other in ((before, after), (after, before)):
-        changed = set(standing.trail) - set(other.trail)
-        days |= {_day(standing.visits[s.visit]) for s in changed if s.visit and not s.route}
-    routes = {step.route for step in set(before.trail) - set(after.trail) if step.route}
-    for sign, standing in ((-1, before), (1, after)):
-        for route in routes:
-            steps = [step for step in standing.trail if step.route == route]
-            metres += sign * _walk(state, steps, home=True)
-        metres += sign * sum(_cover(state, _on(standing, day)) for day in days)
+    changed, visits = set(before.trail) ^ set(after.trail), before.visits | after.visits
+    metres = 0.0
+    for route in {step.route for step in changed if step.route}:
+        old, new = ([s for s in one.trail if s.route == route] for one in (before, after))
+        metres += _walk(state, new, home=True) - _walk(state, old, home=True)
+    for day in {_day(visits[step.visit]) for step in changed if step.visit and not step.route}:
+        metres += _added(state, _on(before, day), _on(after, day))
     return entry.replace(metres=metres)
 
 
@@ -57,6 +54,13 @@ def _day(visit: Visit) -> object:
 def _on(standing: Standing, day: object) -> list[Visit]:
     visits = (standing.visits[step.visit] for step in standing.trail if step.visit)
     return [visit for visit in visits if _day(visit) == day]
+
+
+def _added(state: State, old: Sequence[Visit], new: Sequence[Visit]) -> float:
+    """The rise in a day's travel. A mended result or note needs no routing."""
+    if [visit.site_id for visit in old] == [visit.site_id for visit in new]:
+        return 0.0
+    return _cover(state, new) - _cover(state, old)
 
 
 def _cover(state: State, visits: Sequence[Visit]) -> float:

@@ -12,6 +12,8 @@ NO_ACCESS: Final = "no access"
 NOT_HABITAT: Final = "not habitat"
 Result = int | Literal["no access", "not habitat"]
 
+YES = ("1", "yes", "y", "true")
+NO = ("0", "no", "n", "false", "")
 _ABSENT = ("absent", "absence", "no", "n", "false", "not found", "not detected", "negative")
 _PRESENT = ("present", "presence", "yes", "y", "true", "found", "detected", "positive")
 _NO_RESULT: dict[str, Result] = {
@@ -66,9 +68,9 @@ def _meanings(classes: tuple[str, ...]) -> dict[str, Result]:
 
 
 def parse_yes(value: Any) -> bool:
-    if (word := _plain(value)) not in ("", "0", "1", "no", "n", "false", "yes", "y", "true"):
+    if (word := _plain(value)) not in YES + NO:
         raise InputError(f"{value!r} is neither yes nor no. Write one of these.")
-    return word in ("1", *_PRESENT)
+    return word in YES
 
 
 def check_class_names(classes: Sequence[str]) -> None:

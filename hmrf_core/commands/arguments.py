@@ -47,14 +47,12 @@ def opened(path: Path) -> "Project":
 def chosen_format(survey: "Survey", output: Path | None, offered: Mapping[str, "Format"]) -> str:
     """The format of a file that may be written, or CSV for standard output."""
     from hmrf_core.files.exports import export_format
+    from hmrf_core.files.replacing import check_replaceable
 
     if output is None:
         return next(name for name, offer in offered.items() if offer.suffix == ".csv")
     format = export_format(output, offered)
-    if output.exists():
-        from hmrf_core.files.replacing import check_replaceable
-
-        check_replaceable(output, survey)
+    check_replaceable(output, survey)
     return format
 
 

@@ -54,7 +54,6 @@ def _area(state: State) -> str:
 
 def _visits(state: State) -> Iterator[str]:
     visits = state.log.standing.visits.values()
-    observed = [visit for visit in visits if isinstance(visit.result, int)]
     if made := state.log.standing.made:
         dates = sorted({visit.date for visit in made if visit.date})
         span = f" from {dates[0]} to {dates[-1]}" if dates else ""
@@ -63,7 +62,7 @@ def _visits(state: State) -> Iterator[str]:
         yield f"We made {counted(len(made), 'visit')} to {places}{span}."
     else:
         yield "No visit has a result yet."
-    if old := len(observed) - len(made):
+    if old := len(state.log.standing.old_records):
         yield f"The map also draws on {counted(old, 'earlier record')}."
     for result, fate in ((NO_ACCESS, "mapped without a result"), (NOT_HABITAT, "taken as empty")):
         if count := len({visit.site_id for visit in visits if visit.result == result}):

@@ -18,11 +18,9 @@ _NEXT_SITES = 10
 
 def campaign_figures(state: State) -> Figures:
     sites, standing = state.setup.sites, state.log.standing
-    visits = standing.visits.values()
-    observed = [visit for visit in visits if isinstance(visit.result, int)]
     made = standing.made
     visited = f"{len(made):,} at {counted(len({visit.site_id for visit in made}), 'site')}"
-    if old := len(observed) - len(made):
+    if old := len(standing.old_records):
         visited += f", and {counted(old, 'old record')}"
     if failed := len(standing.without_class):
         visited += f"; {counted(failed, 'site')} with no access or no habitat"

@@ -14,6 +14,7 @@ from hmrf_core.planning.travel.tours import length, shorten_days, shorten_path
 _LAST_SHARE = 0.6
 """The share of its detour that a last stop is charged; shortening the route wins back the rest."""
 _PLAUSIBLE_WALK = 1.25
+"""Up to this many times the shortest route, a list is taken to be in the order of walking."""
 
 
 class Routes:
